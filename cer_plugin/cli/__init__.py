@@ -1,0 +1,43 @@
+"""The `cer` command. Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`.
+
+Those modules import their machinery inside `run`, so that `cer --help` answers at once.
+"""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from cer_plugin import __version__
+from cer_plugin.errors import UserError, describe
+
+_SUBCOMMANDS = ("setup", "configs")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="cer", description="Directional reasoning over sentence pairs.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in _SUBCOMMANDS:
+        module = importlib.import_module(f"{__name__}.{name}")
+        summary = (module.__doc__ or "").partition("\n")[0]
+        subparser = subparsers.add_parser(name, help=summary, description=module.__doc__)
+        module.add_arguments(subparser)
+        subparser.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    try:
+        return arguments.run(arguments) or 0
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`; Python would complain again when it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (UserError, OSError) as error:
+        print(f"error: {describe(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130

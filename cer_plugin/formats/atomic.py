@@ -1,0 +1,61 @@
+"""ATOMIC's two directional relations as pairs, in the order (event, tail)."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from cer_plugin.formats.atomic_sentences import event_sentence, tail_sentence
+from cer_plugin.formats.delimited import Layout
+from cer_plugin.formats.pair import Pair
+from cer_plugin.formats.row import Row, fold, shown
+from cer_plugin.labels import CAUSE, EFFECT
+
+_DIRECTIONAL = {"xEffect": CAUSE, "xNeed": EFFECT}
+# The rest of ATOMIC and ATOMIC 2020. They are listed so that a misspelt relation is an error.
+_OTHER = (
+    *("oEffect", "oReact", "oWant", "xAttr", "xIntent", "xReact", "xWant", "xReason", "AtLocation"),
+    *("CapableOf", "Causes", "Desires", "HasProperty", "HasSubEvent", "HinderedBy", "isAfter"),
+    *("isBefore", "isFilledBy", "MadeUpOf", "NotDesires", "ObjectUse"),
+)
+_RELATIONS = {relation: relation for relation in (*_DIRECTIONAL, *_OTHER)}
+
+
+def _is_triple(cells: list[str]) -> bool:
+    return len(cells) >= 3 and fold(cells[1]) in map(fold, _RELATIONS)
+
+
+V4_LAYOUT = Layout(("event", *_DIRECTIONAL))
+TRIPLE_LAYOUT = Layout(("event", "relation", "tail"), is_first_row=_is_triple)
+
+
+def pairs_from_v4_row(row: Row, left_out: Counter[str]) -> Iterator[Pair]:
+    for relation in _DIRECTIONAL:
+        for tail in _tails(row, relation):
+            yield from _pair(row, relation, tail, left_out)
+
+
+def pairs_from_triple(row: Row, left_out: Counter[str]) -> Iterator[Pair]:
+    relation = row.choice("relation", _RELATIONS)
+    if relation in _DIRECTIONAL:
+        yield from _pair(row, relation, row.optional_text("tail") or "", left_out)
+    else:
+        left_out["relation without a direction"] += 1
+
+
+def _tails(row: Row, relation: str) -> list[str]:
+    cell = row.get(relation) or []
+    try:
+        tails = json.loads(cell) if isinstance(cell, str) else cell
+    except (ValueError, RecursionError):
+        tails = None
+    if not isinstance(tails, list) or not all(isinstance(tail, str) for tail in tails):
+        raise row.error(f"'{relation}' must be a JSON list of strings, not {shown(cell)}")
+    return tails
+
+
+def _pair(row: Row, relation: str, tail: str, left_out: Counter[str]) -> Iterator[Pair]:
+    event = event_sentence(row.text("event"))
+    if sentence := tail_sentence(tail, relation):
+        yield Pair(event, sentence, _DIRECTIONAL[relation], id=row.id, document=event, source="atomic")
+    else:
+        left_out['tail that is "none" or empty'] += 1

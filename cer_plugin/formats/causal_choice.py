@@ -1,0 +1,58 @@
+"""COPA and e-CARE: a premise and two alternatives, one of which is its cause or its effect."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cer_plugin.formats.delimited import Layout
+from cer_plugin.formats.pair import Pair
+from cer_plugin.formats.row import Row
+from cer_plugin.labels import CAUSE, EFFECT
+
+
+@dataclass(frozen=True, slots=True)
+class CausalChoice:
+    premise: str
+    alternatives: tuple[str, str]
+    asks_for: str
+    """Either "cause" or "effect"."""
+    answer: int | None
+    """An index into `alternatives`, whatever numbering the file used."""
+    id: Any
+
+
+@dataclass(frozen=True)
+class ChoiceFormat:
+    source: str
+    premise: str
+    alternatives: tuple[str, str]
+    asks_for: str
+    answer: str
+    first_answer: int
+
+    @property
+    def layout(self) -> Layout:
+        return Layout((self.premise, *self.alternatives, self.asks_for))
+
+    def choice(self, row: Row) -> CausalChoice:
+        answers = {str(self.first_answer): 0, str(self.first_answer + 1): 1}
+        return CausalChoice(
+            premise=row.text(self.premise),
+            alternatives=(row.text(self.alternatives[0]), row.text(self.alternatives[1])),
+            asks_for=row.choice(self.asks_for, {"cause": "cause", "effect": "effect"}),
+            answer=None if row.get(self.answer) is None else row.choice(self.answer, answers),
+            id=row.id,
+        )
+
+    def pair(self, row: Row) -> Pair:
+        """The premise, then its right alternative."""
+        choice = self.choice(row)
+        if choice.answer is None:
+            raise row.error(f"'{self.answer}' is missing, so the right alternative is not known")
+        label = CAUSE if choice.asks_for == "effect" else EFFECT
+        right = choice.alternatives[choice.answer]
+        return Pair(choice.premise, right, label, id=choice.id, source=self.source)
+
+
+ECARE = ChoiceFormat("ecare", "premise", ("hypothesis1", "hypothesis2"), "ask-for", "label", 0)
+COPA_SUPERGLUE = ChoiceFormat("copa", "premise", ("choice1", "choice2"), "question", "label", 0)
+COPA_XML = ChoiceFormat("copa", "p", ("a1", "a2"), "asks-for", "most-plausible-alternative", 1)

@@ -1,0 +1,75 @@
+"""Reads every corpus as pairs. A file's columns say which corpus it is."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from cer_plugin.errors import InputError, UserError
+from cer_plugin.formats import atomic, causal_choice, pair
+from cer_plugin.formats.delimited import Layout
+from cer_plugin.formats.pair import Pair
+from cer_plugin.formats.row import Row, fold
+from cer_plugin.formats.rows import read_rows
+from cer_plugin.formats.text import PathLike
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PairFormat:
+    name: str
+    layout: Layout
+    pairs: Callable[[Row, Counter[str]], Iterable[Pair]]
+    """Turns a row into pairs, and counts by reason what it leaves out."""
+
+
+def _one_per_row(convert: Callable[[Row], Pair]) -> Callable[[Row, Counter[str]], Iterable[Pair]]:
+    return lambda row, _: (convert(row),)
+
+
+FORMATS = (
+    PairFormat("pairs", pair.LAYOUT, _one_per_row(pair.pair_from_row)),
+    PairFormat("atomic", atomic.V4_LAYOUT, atomic.pairs_from_v4_row),
+    PairFormat("atomic", atomic.TRIPLE_LAYOUT, atomic.pairs_from_triple),
+    *(
+        PairFormat(choices.source, choices.layout, _one_per_row(choices.pair))
+        for choices in (causal_choice.ECARE, causal_choice.COPA_SUPERGLUE, causal_choice.COPA_XML)
+    ),
+)
+
+
+def read_pairs(
+    path: PathLike, format: str = "auto", *, labelled: bool = False, left_out: Counter[str] | None = None
+) -> Iterator[Pair]:
+    """Stream a file's pairs. With `labelled`, a row without a label is an error.
+
+    What the format leaves out is added to `left_out`, or logged if that is not given.
+    """
+    candidates = [known for known in FORMATS if format in ("auto", known.name)]
+    if not candidates:
+        names = ", ".join(dict.fromkeys(known.name for known in FORMATS))
+        raise UserError(f"unknown format '{format}'; expected auto, {names}")
+    counts: Counter[str] = Counter() if left_out is None else left_out
+    found: PairFormat | None = None
+    item = None
+    for row in read_rows(path, [known.layout for known in candidates]):
+        found = found or _closest(candidates, row)
+        for item in found.pairs(row, counts):
+            if labelled and item.label is None:
+                row.require("label")
+            yield item
+    if item is None:
+        raise InputError(path, None, "the file holds no pairs")
+    if left_out is None:
+        for reason, count in counts.items():
+            logger.warning("%s: left out %d: %s", path, count, reason)
+
+
+def _closest(candidates: list[PairFormat], row: Row) -> PairFormat:
+    """The format with the largest share of its columns present, so that an error names the missing one."""
+
+    def share(known: PairFormat) -> float:
+        return sum(fold(column) in row.cells for column in known.layout.columns) / len(known.layout.columns)
+
+    return max(candidates, key=share)
