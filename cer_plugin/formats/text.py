@@ -67,7 +67,7 @@ def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
             encoding = _detect_encoding(path, stream.peek(256)[:256])  # type: ignore[attr-defined]
             mend = _Windows1252Fallback(path, allowed=encoding == "utf-8")
             errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
-            text = io.TextIOWrapper(stream, encoding=encoding, errors=errors)  # type: ignore[type-var]
+            text = io.TextIOWrapper(stream, encoding=encoding, errors=errors)
             try:
                 while line := text.readline(MAX_LINE_CHARACTERS + 1):
                     number += 1
