@@ -1,0 +1,1 @@
+"""The networks. This package needs only torch and transformers: no AllenNLP and no spaCy."""

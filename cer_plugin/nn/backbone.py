@@ -1,0 +1,71 @@
+"""What a pair encoder is built from: a Transformer's shape, its tokenizer and its starting weights."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from cer_plugin.errors import UserError
+from cer_plugin.formats.atomic_write import open_atomic
+from cer_plugin.nn.layers import INITIAL_SPREAD, TransformerShape
+from cer_plugin.nn.tokenizer import SpecialTokens, word_pieces
+
+_SCRATCH_POSITIONS = 512
+
+
+@dataclass(frozen=True)
+class Backbone:
+    shape: TransformerShape
+    pieces: Tokenizer
+    special: SpecialTokens
+    weights: Mapping[str, Tensor] | None = field(default_factory=dict)
+    """Keyed like a pair encoder's parameters; the rest start random. None: the caller will load them all."""
+
+    @classmethod
+    def from_scratch(
+        cls,
+        words: Iterable[str],
+        *,
+        width: int = 300,
+        layers: int = 12,
+        heads: int = 5,
+        feedforward_width: int | None = None,
+        vectors: Mapping[str, np.ndarray] | None = None,
+    ) -> "Backbone":
+        if min(width, layers, heads) < 1 or width % heads:
+            raise UserError(f"cannot build {layers} layers of width {width} with {heads} heads of equal size")
+        pieces, special = word_pieces(words)
+        shape = TransformerShape(
+            vocabulary=pieces.get_vocab_size(),
+            positions=_SCRATCH_POSITIONS,
+            segments=2,
+            width=width,
+            layers=layers,
+            heads=heads,
+            feedforward_width=feedforward_width or 4 * width,
+        )
+        if not vectors:
+            return cls(shape, pieces, special)
+        known = torch.from_numpy(np.stack(list(vectors.values())))
+        # Scaled to the other embeddings' spread, or positions and segments would be drowned in the sum.
+        table = torch.randn(shape.vocabulary, width) * INITIAL_SPREAD
+        table[[pieces.token_to_id(word) for word in vectors]] = known * (INITIAL_SPREAD / known.std())
+        return cls(shape, pieces, special, {"embeddings.words.weight": table})
+
+    def save(self, folder: Path) -> None:
+        """Everything but the weights, which a model keeps with its own."""
+        with open_atomic(folder / "backbone.json") as file:
+            json.dump({"shape": asdict(self.shape), "special": asdict(self.special)}, file, indent=2)
+        with open_atomic(folder / "tokenizer.json") as file:
+            file.write(self.pieces.to_str())
+
+    @classmethod
+    def load(cls, folder: Path) -> "Backbone":
+        saved = json.loads((folder / "backbone.json").read_text(encoding="utf-8"))
+        pieces = Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
+        return cls(TransformerShape(**saved["shape"]), pieces, SpecialTokens(**saved["special"]), None)

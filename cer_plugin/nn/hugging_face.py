@@ -1,0 +1,112 @@
+"""Loads a pretrained backbone. This is the only module that knows Hugging Face's attribute names."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from cer_plugin.errors import UserError
+from cer_plugin.nn.backbone import Backbone
+from cer_plugin.nn.layers import ACTIVATIONS, TransformerShape
+from cer_plugin.nn.tokenizer import SpecialTokens
+
+_ROBERTA_FAMILY = ("roberta", "xlm-roberta", "camembert")
+_FAMILIES = ("bert", *_ROBERTA_FAMILY)
+_UPDATE_NAMES = {
+    "merge": "attention.output.dense",
+    "merge_norm": "attention.output.LayerNorm",
+    "expand": "intermediate.dense",
+    "contract": "output.dense",
+    "contract_norm": "output.LayerNorm",
+}
+
+
+def load_pretrained(name: str) -> Backbone:
+    """`name` is a model on the Hugging Face hub, or a folder."""
+    from transformers import AutoConfig, AutoModel, AutoTokenizer  # Slow, and archives do not need it.
+
+    with _loading(name):
+        config = AutoConfig.from_pretrained(name)
+        _check_supported(name, config)
+        tokenizer = AutoTokenizer.from_pretrained(name)
+        model, report = AutoModel.from_pretrained(
+            name, add_pooling_layer=False, dtype=torch.float32, output_loading_info=True
+        )
+    if missing := sorted(report["missing_keys"]):
+        raise UserError(f"the backbone '{name}' lacks {len(missing)} weights, such as {missing[0]}")
+    pieces = tokenizer.backend_tokenizer
+    if pieces.get_vocab_size() <= len(tokenizer.all_special_ids):
+        raise UserError(f"the backbone '{name}' has no tokenizer files")
+
+    is_roberta = config.model_type in _ROBERTA_FAMILY
+    first_position = config.pad_token_id + 1 if is_roberta else 0
+    shape = TransformerShape(
+        vocabulary=config.vocab_size,
+        positions=config.max_position_embeddings - first_position,
+        segments=config.type_vocab_size,
+        width=config.hidden_size,
+        layers=config.num_hidden_layers,
+        heads=config.num_attention_heads,
+        feedforward_width=config.intermediate_size,
+        activation=config.hidden_act,
+        norm_epsilon=config.layer_norm_eps,
+        dropout=config.hidden_dropout_prob,
+        attention_dropout=config.attention_probs_dropout_prob,
+    )
+    special = SpecialTokens(
+        start=tokenizer.cls_token_id, end=tokenizer.sep_token_id, doubled_separator=is_roberta
+    )
+    return Backbone(shape, pieces, special, _rename(model.state_dict(), shape.layers, first_position))
+
+
+def _check_supported(name: str, config: Any) -> None:
+    if config.model_type not in _FAMILIES:
+        raise UserError(
+            f"the backbone '{name}' is a {config.model_type} model; only the BERT and RoBERTa families "
+            f"are supported ({', '.join(_FAMILIES)}), which include MiniLM and distilroberta"
+        )
+    positions = getattr(config, "position_embedding_type", "absolute")
+    if positions != "absolute" or config.hidden_act not in ACTIVATIONS:
+        raise UserError(
+            f"the backbone '{name}' has {positions} positions and the activation {config.hidden_act}; "
+            f"supported are absolute positions and {', '.join(ACTIVATIONS)}"
+        )
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Gives one message for a failure, and hides the report about the heads that are left unused."""
+    from transformers.utils import logging
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:  # The hub, its HTTP client and safetensors share no narrower base.
+        reason = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f"cannot load the backbone '{name}' from a folder, the cache or the model hub: {reason}"
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+def _rename(theirs: dict[str, Tensor], layers: int, first_position: int) -> dict[str, Tensor]:
+    ours = {
+        "embeddings.words.weight": theirs["embeddings.word_embeddings.weight"],
+        "embeddings.positions.weight": theirs["embeddings.position_embeddings.weight"][first_position:],
+        "embeddings.segments.weight": theirs["embeddings.token_type_embeddings.weight"],
+    }
+    for kind in ("weight", "bias"):
+        ours[f"embeddings.norm.{kind}"] = theirs[f"embeddings.LayerNorm.{kind}"]
+        for index in range(layers):
+            layer = f"encoder.layer.{index}"
+            parts = [theirs[f"{layer}.attention.self.{part}.{kind}"] for part in ("query", "key", "value")]
+            ours[f"layers.{index}.project.{kind}"] = torch.cat(parts)
+            for our_name, their_name in _UPDATE_NAMES.items():
+                ours[f"layers.{index}.update.{our_name}.{kind}"] = theirs[f"{layer}.{their_name}.{kind}"]
+    return ours
