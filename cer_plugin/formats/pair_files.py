@@ -50,6 +50,18 @@ def read_pairs(
     if not candidates:
         names = ", ".join(dict.fromkeys(known.name for known in FORMATS))
         raise UserError(f"unknown format '{format}'; expected auto, {names}")
+    return _read(path, candidates, labelled, left_out)
+
+
+def read_unlabelled_pairs(path: PathLike) -> Iterator[Pair]:
+    """Stream pairs to predict on. A label column of the user's own is not held to our label names."""
+    unlabelled = PairFormat("pairs", pair.LAYOUT, _one_per_row(pair.unlabelled_pair))
+    return _read(path, [unlabelled, *FORMATS[1:]], labelled=False, left_out=None)
+
+
+def _read(
+    path: PathLike, candidates: list[PairFormat], labelled: bool, left_out: Counter[str] | None
+) -> Iterator[Pair]:
     counts: Counter[str] = Counter() if left_out is None else left_out
     found: PairFormat | None = None
     item = None

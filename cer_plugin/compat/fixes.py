@@ -1,0 +1,19 @@
+"""Which fixes follow the import of which module. Each is `file.function` here, and is given the module."""
+
+FIXES: dict[str, tuple[str, ...]] = {
+    "allennlp.commands": ("console.report_errors_plainly",),
+    "allennlp.commands.evaluate": ("evaluate.default_to_gpu", "evaluate.accept_batch_size_and_commas"),
+    "allennlp.commands.predict": ("predict.default_to_gpu_and_batches", "predict.read_and_write_safely"),
+    "allennlp.common.cached_transformers": ("hugging_face.restore_tokenizer_methods",),
+    "allennlp.common.from_params": ("configs.understand_union_syntax",),
+    "allennlp.common.logging": ("console.keep_details_in_log_file",),
+    "allennlp.common.params": ("configs.add_jsonnet_functions",),
+    "allennlp.common.plugins": ("registry.load_only_this_plugin",),
+    "allennlp.common.registrable": ("registry.import_names_on_demand",),
+    "allennlp.common.util": ("spacy_models.never_download", "evaluate.write_metrics_atomically"),
+    "allennlp.evaluation.evaluator": ("evaluate.report_whole_results",),
+    "allennlp.models.archival": ("archives.extract_safely", "archives.write_whole"),
+    "allennlp.training.checkpointer": ("checkpoints.save_whole_and_load_safely",),
+    "allennlp.training.gradient_descent_trainer": ("checkpoints.keep_best_weights",),
+    "allennlp.training.learning_rate_schedulers.pytorch_lr_schedulers": ("training.drop_verbose_argument",),
+}

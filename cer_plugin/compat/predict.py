@@ -1,0 +1,55 @@
+"""Fixes to `allennlp predict`."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from types import ModuleType
+from typing import Any
+
+from cer_plugin.compat.devices import prefer_gpu, set_help
+from cer_plugin.compat.wrapping import around
+from cer_plugin.errors import UserError
+from cer_plugin.formats.atomic_write import open_atomic
+
+
+def default_to_gpu_and_batches(predict: ModuleType) -> None:
+    @around(predict.Predict, "add_subparser")
+    def add_subparser(original: Callable[..., Any], self: Any, parser: Any) -> argparse.ArgumentParser:
+        subparser = original(self, parser)
+        prefer_gpu(subparser)
+        subparser.set_defaults(batch_size=None)
+        set_help(subparser, "batch_size", "rows in a batch (default: the predictor's choice; 1 for stdin)")
+        return subparser
+
+
+def read_and_write_safely(predict: ModuleType) -> None:
+    """A predictor with `read_inputs` reads the file itself, and the output appears only when complete."""
+    manager = predict._PredictManager
+
+    @around(manager, "__init__")
+    def initialise(
+        original: Callable[..., Any],
+        self: Any,
+        predictor: Any,
+        input_file: str,
+        output_file: str | None,
+        batch_size: int | None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        if batch_size is None:
+            batch_size = 1 if input_file == "-" else getattr(predictor, "default_batch_size", 1)
+        if batch_size < 1:
+            raise UserError("--batch-size must be at least 1")
+        original(self, predictor, input_file, None, batch_size, *args, **kwargs)
+        self._output_path = output_file
+
+    @around(manager, "_get_json_data")
+    def get_json_data(original: Callable[..., Any], self: Any) -> Iterator[Any]:
+        read_inputs = getattr(self._predictor, "read_inputs", None)
+        return original(self) if read_inputs is None else read_inputs(self._input_file)
+
+    @around(manager, "run")
+    def run(original: Callable[..., Any], self: Any) -> None:
+        with open_atomic(self._output_path) if self._output_path else nullcontext() as self._output_file:
+            original(self)
