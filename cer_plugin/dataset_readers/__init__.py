@@ -1,0 +1,1 @@
+"""The registered DatasetReaders. They stream, shard across workers, and never add rows."""

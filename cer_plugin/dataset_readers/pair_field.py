@@ -1,0 +1,53 @@
+"""Carries a pair to the model as text. The model owns the tokenizer, and tokenises a batch at a time."""
+
+from typing import Any
+
+from allennlp.data.fields import Field
+from overrides import overrides
+
+from cer_plugin.formats.pair import Pair
+from cer_plugin.formats.pair_split import PairSplit
+from cer_plugin.nn.tokenizer import split_words
+
+WORD_NAMESPACE = "tokens"
+
+
+class PairField(Field):
+    __slots__ = ("pair", "split")
+
+    def __init__(self, pair: Pair, split: PairSplit | None = None) -> None:
+        self.pair = pair
+        self.split = split
+
+    @overrides
+    def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
+        words = counter[WORD_NAMESPACE]
+        for word in split_words(f"{self.pair.sentence1} {self.pair.sentence2}"):
+            words[word] += 1
+
+    @overrides
+    def get_padding_lengths(self) -> dict[str, int]:
+        return {}
+
+    @overrides
+    def as_tensor(self, padding_lengths: dict[str, int]) -> "PairField":
+        return self
+
+    @overrides
+    def batch_tensors(self, tensor_list: list["PairField"]) -> list["PairField"]:
+        return tensor_list
+
+    @overrides
+    def human_readable_repr(self) -> dict[str, Any]:
+        return self.to_json()
+
+    def to_json(self) -> dict[str, Any]:
+        cells = {name: getattr(self.pair, name) for name in ("id", "sentence1", "sentence2", "label")}
+        return {name: value for name, value in cells.items() if value is not None}
+
+    def __len__(self) -> int:
+        """For bucket samplers."""
+        return len(self.pair.sentence1.split()) + len(self.pair.sentence2.split())
+
+    def __str__(self) -> str:
+        return f"PairField {self.to_json()}"

@@ -1,0 +1,81 @@
+"""Readers for every corpus of sentence pairs."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from allennlp.common.file_utils import cached_path
+from allennlp.data import DatasetReader, Instance
+from overrides import overrides
+
+from cer_plugin.dataset_readers.pair_field import PairField
+from cer_plugin.formats.pair import Pair, pair_from_row
+from cer_plugin.formats.pair_split import PairSplit
+from cer_plugin.formats.row import Row
+
+logger = logging.getLogger(__name__)
+
+_SAMPLE_SOURCE = "model-written sample"
+
+
+@DatasetReader.register("sentence_pairs")
+class PairReader(DatasetReader):
+    """Reads plain pairs, ATOMIC, e-CARE, COPA or ROC, whichever the file's columns say it is.
+
+    So a model trained on one corpus can be evaluated on another. The subclasses insist on one corpus.
+    """
+
+    format = "auto"
+
+    def __init__(self, max_instances: int | None = None, serialization_dir: str | None = None) -> None:
+        super().__init__(
+            max_instances=max_instances,
+            manual_distributed_sharding=True,
+            manual_multiprocess_sharding=True,
+            serialization_dir=serialization_dir,
+        )
+
+    @overrides(check_signature=False)
+    def _read(self, file_path: Any) -> Iterator[Instance]:
+        split = PairSplit.open(local_copy(file_path), self.format)
+        for index, pair in enumerate(self.shard_iterable(split.pairs())):
+            if index == 0 and pair.source == _SAMPLE_SOURCE:
+                logger.warning(
+                    "%s is the bundled, model-written sample, and figures on it say nothing about real data",
+                    file_path,
+                )
+            yield self.instance(pair, split)
+
+    @overrides(check_signature=False)
+    def text_to_instance(self, sentence1: str, sentence2: str, label: str | None = None) -> Instance:
+        cells = {"sentence1": sentence1, "sentence2": sentence2, "label": label}
+        return self.instance(pair_from_row(Row.from_object(cells)))
+
+    @staticmethod
+    def instance(pair: Pair, split: PairSplit | None = None) -> Instance:
+        return Instance({"pairs": PairField(pair, split)})
+
+
+def local_copy(path: Any) -> Any:
+    """Like AllenNLP's own readers, these take a URL."""
+    return cached_path(path) if isinstance(path, str) and "://" in path else path
+
+
+@DatasetReader.register("atomic")
+class AtomicReader(PairReader):
+    format = "atomic"
+
+
+@DatasetReader.register("ecare")
+class EcareReader(PairReader):
+    format = "ecare"
+
+
+@DatasetReader.register("copa")
+class CopaReader(PairReader):
+    format = "copa"
+
+
+@DatasetReader.register("roc")
+class RocReader(PairReader):
+    format = "roc"

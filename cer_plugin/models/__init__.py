@@ -1,0 +1,1 @@
+"""The registered Models, and the parts that their configs choose."""

@@ -1,0 +1,82 @@
+"""Where a config's `backbone` comes from."""
+
+import logging
+
+from allennlp.common import Registrable
+from allennlp.data import Vocabulary
+from overrides import overrides
+
+from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
+from cer_plugin.errors import UserError
+from cer_plugin.formats.vectors import read_vectors, vector_width
+from cer_plugin.nn.backbone import Backbone
+from cer_plugin.nn.hugging_face import load_pretrained
+
+logger = logging.getLogger(__name__)
+
+_PAPER_WIDTH = 300
+
+
+class BackboneSource(Registrable):
+    default_implementation = "pretrained"
+
+    def build(self, vocab: Vocabulary) -> Backbone:
+        raise NotImplementedError
+
+
+@BackboneSource.register("pretrained")
+class Pretrained(BackboneSource):
+    """A BERT- or RoBERTa-family model, by its name on the Hugging Face hub or its folder."""
+
+    def __init__(self, model_name: str) -> None:
+        self._model_name = model_name
+
+    @overrides
+    def build(self, vocab: Vocabulary) -> Backbone:
+        logger.info("Starting from %s", self._model_name)
+        return load_pretrained(self._model_name)
+
+
+@BackboneSource.register("scratch")
+class Scratch(BackboneSource):
+    """A new Transformer over the training data's words.
+
+    The width defaults to that of `vectors_file`, and the heads to the paper's five if they divide it.
+    """
+
+    def __init__(
+        self,
+        layers: int = 12,
+        width: int | None = None,
+        heads: int | None = None,
+        feedforward_width: int | None = None,
+        vectors_file: str | None = None,
+    ) -> None:
+        self._layers, self._width, self._heads = layers, width, heads
+        self._feedforward_width = feedforward_width
+        self._vectors_file = vectors_file
+
+    @overrides
+    def build(self, vocab: Vocabulary) -> Backbone:
+        words = [
+            word
+            for word in vocab.get_token_to_index_vocabulary(WORD_NAMESPACE)
+            if word not in (vocab._padding_token, vocab._oov_token)
+        ]
+        width, vectors = self._width or _PAPER_WIDTH, None
+        if self._vectors_file is None:
+            logger.warning("no word vectors were given or found under CER_DATA/vectors; using random vectors")
+        else:
+            width = vector_width(self._vectors_file)
+            if self._width not in (None, width):
+                raise UserError(f"width is {self._width}, but {self._vectors_file} has vectors of {width}")
+            vectors = read_vectors(self._vectors_file, set(words))
+            logger.info("%s has vectors for %d of %d words", self._vectors_file, len(vectors), len(words))
+        return Backbone.from_scratch(
+            words,
+            width=width,
+            layers=self._layers,
+            heads=self._heads or next(heads for heads in (5, 4, 2, 1) if width % heads == 0),
+            feedforward_width=self._feedforward_width,
+            vectors=vectors,
+        )

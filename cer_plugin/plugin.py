@@ -1,0 +1,11 @@
+"""Importing this module registers everything with AllenNLP."""
+
+# ruff: noqa: F401
+
+import cer_plugin.dataset_readers.pairs
+import cer_plugin.metrics.relation_metrics
+import cer_plugin.models.entailment_baseline
+import cer_plugin.models.pair_classifier
+import cer_plugin.predictors.sentence_pair
+import cer_plugin.training.optimisation
+import cer_plugin.training.trainer

@@ -1,0 +1,1 @@
+"""The registered trainer, optimiser and learning rate schedule."""

@@ -1,0 +1,21 @@
+// The CER_* environment variables. The plugin supplies the native functions.
+local setting = std.native('cer_setting');
+local devices = std.native('cer_devices')();
+
+{
+  backbone(default):: setting('CER_BACKBONE', default),
+  corpus: setting('CER_CORPUS', 'cer'),
+  precision: setting('CER_PRECISION', 'fp32'),
+  vectors_file: std.native('cer_vectors_file')(),
+  vector_width: if self.vectors_file == null then 300 else std.native('cer_vector_width')(self.vectors_file),
+
+  // Null without CER_DATA.
+  data_file(corpus, split):: std.native('cer_data_file')(corpus, split),
+  sample_file(name):: std.native('cer_beside')(std.thisFile, '../sample/' + name),
+
+  // To add to a whole config. Without CER_DEVICES, the trainer takes the first GPU if there is one.
+  devices:
+    if std.length(devices) > 1 then { distributed: { cuda_devices: devices } }
+    else if std.length(devices) == 1 then { trainer+: { cuda_device: devices[0] } }
+    else {},
+}

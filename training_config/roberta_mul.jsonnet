@@ -1,0 +1,5 @@
+// RoBERTa-Mul: the top two layers become mutual attention. Three classes, consistent head.
+// Without CER_DATA it trains on the bundled, model-written sample.
+local pairs = import 'lib/pairs.libsonnet';
+
+pairs.pretrained('FacebookAI/roberta-base', { type: 'mutual', layers: 2, mode: 'convert' }, consistent=true)
