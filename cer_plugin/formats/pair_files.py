@@ -3,10 +3,11 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.formats import atomic, causal_choice, pair
+from cer_plugin.formats import atomic, causal_choice, pair, roc
 from cer_plugin.formats.delimited import Layout
 from cer_plugin.formats.pair import Pair
 from cer_plugin.formats.row import Row, fold
@@ -36,20 +37,32 @@ FORMATS = (
         PairFormat(choices.source, choices.layout, _one_per_row(choices.pair))
         for choices in (causal_choice.ECARE, causal_choice.COPA_SUPERGLUE, causal_choice.COPA_XML)
     ),
+    PairFormat("roc", roc.STORIES_LAYOUT, roc.pairs_from_row),
+    PairFormat("roc", roc.CLOZE_LAYOUT, roc.pairs_from_row),
 )
 
 
 def read_pairs(
-    path: PathLike, format: str = "auto", *, labelled: bool = False, left_out: Counter[str] | None = None
+    path: PathLike,
+    format: str = "auto",
+    *,
+    labelled: bool = False,
+    left_out: Counter[str] | None = None,
+    without_stories: roc.AnliStories | None = None,
 ) -> Iterator[Pair]:
     """Stream a file's pairs. With `labelled`, a row without a label is an error.
 
-    What the format leaves out is added to `left_out`, or logged if that is not given.
+    What the format leaves out is added to `left_out`, or logged if that is not given. That includes
+    the ROC stories that are in `without_stories`.
     """
     candidates = [known for known in FORMATS if format in ("auto", known.name)]
     if not candidates:
         names = ", ".join(dict.fromkeys(known.name for known in FORMATS))
         raise UserError(f"unknown format '{format}'; expected auto, {names}")
+    other_stories = partial(roc.pairs_from_row, without=without_stories)
+    candidates = [
+        replace(known, pairs=other_stories) if known.name == "roc" else known for known in candidates
+    ]
     return _read(path, candidates, labelled, left_out)
 
 
@@ -65,13 +78,15 @@ def _read(
     counts: Counter[str] = Counter() if left_out is None else left_out
     found: PairFormat | None = None
     item = None
+    dropped_before = counts[roc.IN_ANLI]
     for row in read_rows(path, [known.layout for known in candidates]):
         found = found or _closest(candidates, row)
         for item in found.pairs(row, counts):
             if labelled and item.label is None:
                 row.require("label")
             yield item
-    if item is None:
+    # aNLI's evaluation data may take up a whole Story Cloze file.
+    if item is None and counts[roc.IN_ANLI] == dropped_before:
         raise InputError(path, None, "the file holds no pairs")
     if left_out is None:
         for reason, count in counts.items():
@@ -81,7 +96,9 @@ def _read(
 def _closest(candidates: list[PairFormat], row: Row) -> PairFormat:
     """The format with the largest share of its columns present, so that an error names the missing one."""
 
-    def share(known: PairFormat) -> float:
-        return sum(fold(column) in row.cells for column in known.layout.columns) / len(known.layout.columns)
+    def fit(known: PairFormat) -> tuple[float, int]:
+        present = sum(fold(column) in row.cells for column in known.layout.columns)
+        # A story has all the columns of a pair, and more.
+        return present / len(known.layout.columns), present
 
-    return max(candidates, key=share)
+    return max(candidates, key=fit)

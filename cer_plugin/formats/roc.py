@@ -1,0 +1,95 @@
+"""ROCStories and Story Cloze: each sentence of a story is taken to cause the next."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from cer_plugin.formats.delimited import Layout
+from cer_plugin.formats.pair import Pair
+from cer_plugin.formats.row import Row, fold
+from cer_plugin.formats.rows import read_rows
+from cer_plugin.formats.text import PathLike
+from cer_plugin.labels import CAUSE
+
+_OPENING = tuple(f"InputSentence{number}" for number in range(1, 5))
+_ENDINGS = ("RandomFifthSentenceQuiz1", "RandomFifthSentenceQuiz2")
+_ANSWER = "AnswerRightEnding"
+_OBSERVATIONS = Layout(("obs1", "obs2"))
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+STORIES_LAYOUT = Layout(tuple(f"sentence{number}" for number in range(1, 6)))
+CLOZE_LAYOUT = Layout((*_OPENING, *_ENDINGS))
+
+IN_ANLI = "story that occurs in the aNLI evaluation data"
+_NO_ENDING = "ending of a Story Cloze story without an answer"
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    sentences: tuple[str, ...]
+    id: str | None = None
+    other_endings: tuple[str, ...] = ()
+    """Story Cloze's wrong ending, or both endings where the file gives no answer."""
+
+    @property
+    def document(self) -> str:
+        """The `document` of this story's pairs."""
+        return self.id or " ".join(self.sentences)
+
+    def pairs(self) -> Iterator[Pair]:
+        for first, second in itertools.pairwise(self.sentences):
+            yield Pair(first, second, CAUSE, id=self.id, document=self.document, source="roc")
+
+
+class AnliStories:
+    """The stories behind aNLI files, which show a story's first and last sentence and mostly its id."""
+
+    def __init__(self, paths: Iterable[PathLike]) -> None:
+        self._ids: set[str] = set()
+        self._observations: set[tuple[str, str]] = set()
+        for path in paths:
+            for row in read_rows(path, [_OBSERVATIONS]):
+                self._observations.add((_letters(row.text("obs1")), _letters(row.text("obs2"))))
+                # aNLI appends a number to the story's own id.
+                if story_id := _UUID.match((row.optional_text("story_id") or "").lower()):
+                    self._ids.add(story_id[0])
+
+    def __contains__(self, story: Story) -> bool:
+        if story.id and story.id.lower() in self._ids:
+            return True
+        first = _letters(story.sentences[0])
+        endings = (story.sentences[-1], *story.other_endings)
+        return any((first, _letters(ending)) in self._observations for ending in endings)
+
+
+def read_stories(path: PathLike) -> Iterator[Story]:
+    """Stream a ROCStories or Story Cloze file."""
+    return map(story_from_row, read_rows(path, [STORIES_LAYOUT, CLOZE_LAYOUT]))
+
+
+def story_from_row(row: Row) -> Story:
+    if not any(fold(column) in row.cells for column in CLOZE_LAYOUT.columns):
+        return Story(tuple(map(row.text, STORIES_LAYOUT.columns)), row.optional_text("storyid"))
+    opening, endings = tuple(map(row.text, _OPENING)), tuple(map(row.text, _ENDINGS))
+    story_id = row.optional_text("InputStoryid")
+    if fold(_ANSWER) not in row.cells:
+        return Story(opening, story_id, endings)
+    right = row.choice(_ANSWER, {"1": 0, "2": 1})
+    return Story((*opening, endings[right]), story_id, (endings[1 - right],))
+
+
+def pairs_from_row(row: Row, left_out: Counter[str], without: AnliStories | None = None) -> Iterable[Pair]:
+    story = story_from_row(row)
+    if without is not None and story in without:
+        left_out[IN_ANLI] += 1
+        return ()
+    if len(story.other_endings) > 1:
+        left_out[_NO_ENDING] += 1
+    return story.pairs()
+
+
+def _letters(sentence: str) -> str:
+    """aNLI's copies differ from the originals in spacing and punctuation."""
+    return re.sub(r"\W", "", sentence.casefold())
