@@ -1,0 +1,103 @@
+"""Tiny backbones and in-process commands. Heavy imports wait until a test asks for them."""
+
+import json
+import logging
+import os
+import sys
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAIRS = ROOT / "fixtures" / "pairs.jsonl"
+TINY_SHAPE = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 4, "intermediate_size": 48}
+
+os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+for variable in [name for name in os.environ if name.startswith("CER_")]:
+    del os.environ[variable]
+
+
+def _sample_sentences():
+    lines = (ROOT / "training_config/sample/pairs/train.jsonl").read_text(encoding="utf-8").splitlines()
+    return [row[key] for row in map(json.loads, lines) for key in ("sentence1", "sentence2")]
+
+
+def _save_backbone(folder, blank_tokenizer, model_class, **settings):
+    import torch
+
+    tokenizer = blank_tokenizer.train_new_from_iterator(_sample_sentences(), 800, show_progress=False)
+    torch.manual_seed(0)
+    # A wide spread, so that attention is far from uniform and a wrong formula shows.
+    config = model_class.config_class(
+        vocab_size=len(tokenizer), initializer_range=0.2, **TINY_SHAPE, **settings
+    )
+    model = model_class(config)
+    for name, parameter in model.named_parameters():
+        if name.endswith("bias"):
+            torch.nn.init.normal_(parameter, std=0.1)
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    from transformers import BertModel, BertTokenizer
+
+    return _save_backbone(tmp_path_factory.mktemp("bert"), BertTokenizer(), BertModel)
+
+
+@pytest.fixture(scope="session")
+def tiny_roberta(tmp_path_factory):
+    from transformers import RobertaModel, RobertaTokenizer
+
+    blank = RobertaTokenizer(vocab={"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3, "<mask>": 4}, merges=[])
+    return _save_backbone(
+        tmp_path_factory.mktemp("roberta"),
+        blank,
+        RobertaModel,
+        type_vocab_size=1,
+        max_position_embeddings=514,
+    )
+
+
+@pytest.fixture(scope="session")
+def run_allennlp():
+    """Runs an `allennlp` command line in this process, and undoes what it does to logging."""
+
+    def run(*arguments):
+        from allennlp.commands import main
+
+        loggers = [logging.getLogger(), logging.getLogger("tqdm")]
+        before = [(logger, logger.handlers[:], logger.level) for logger in loggers]
+        try:
+            with mock.patch.multiple(sys, argv=["allennlp", *map(str, arguments)], excepthook=sys.excepthook):
+                main()
+        finally:
+            for logger, handlers, level in before:
+                logger.handlers[:] = handlers
+                logger.setLevel(level)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def train_config(run_allennlp, tiny_bert, tmp_path_factory):
+    """Trains a bundled config for an epoch, and returns the archive. `data` is its train and dev file."""
+
+    def train(name, overrides=None, *, backbone=tiny_bert, data=PAIRS, **variables):
+        folder = tmp_path_factory.mktemp(name) / "run"
+        paths = {"train_data_path": str(data), "validation_data_path": str(data)} if data else {}
+        settings = json.dumps({**paths, "trainer.num_epochs": 1, **(overrides or {})})
+        with mock.patch.dict(os.environ, CER_BACKBONE=str(backbone), **variables):
+            run_allennlp("train", ROOT / "training_config" / f"{name}.jsonnet", "-s", folder, "-o", settings)
+        return folder / "model.tar.gz"
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def pair_archive(train_config):
+    return train_config("bert_mul")
