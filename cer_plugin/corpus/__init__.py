@@ -1,0 +1,1 @@
+"""Getting corpora: mining, splitting and downloading. Nothing here imports torch."""

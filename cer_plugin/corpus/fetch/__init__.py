@@ -1,0 +1,1 @@
+"""Downloads public data sets into the `CER_DATA` layout."""

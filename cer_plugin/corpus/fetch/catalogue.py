@@ -1,0 +1,162 @@
+"""Where each data set is published, and which of its files go where under `CER_DATA`."""
+
+from dataclasses import dataclass
+
+GIB = 2**30
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    first_line: str = ""
+    """A pattern that the first line holds, which tells the data from an error page."""
+    required: bool = True
+
+
+@dataclass(frozen=True)
+class Download:
+    """One address: a file that is kept as it is, or an archive that holds `files`."""
+
+    url: str
+    files: tuple[File, ...]
+    sha256: str | None = None
+    max_bytes: int = GIB
+    """A limit on the download, and on what it unpacks to."""
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    @property
+    def is_archive(self) -> bool:
+        return self.name.endswith((".zip", ".tgz"))
+
+    @property
+    def required(self) -> bool:
+        return any(file.required for file in self.files)
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    folder: str
+    credit: str
+    downloads: tuple[Download, ...]
+
+
+def _from_github(repository: str, revision: str, folder: str, *files: File) -> tuple[Download, ...]:
+    base = f"https://raw.githubusercontent.com/{repository}/{revision}/{folder}"
+    return tuple(Download(base + file.name, (file,)) for file in files)
+
+
+_ARCT_REPOSITORY = (
+    "UKPLab/argument-reasoning-comprehension-task",
+    "929f5847487e28036e60803f72e26a82c638db43",
+)
+_ECARE_REPOSITORY = ("Waste-Wood/e-CARE", "HEAD")
+_LICENCE = File("LICENSE", required=False)
+
+_ARCT = DataSet(
+    "arct",
+    "arct",
+    "Habernal et al. 2018; Apache-2.0",
+    (
+        *_from_github(
+            *_ARCT_REPOSITORY,
+            "mturk/annotation-task/data/exported-SemEval2018-train-dev-test/",
+            *(File(f"{split}-full.txt", "warrant0") for split in ("train", "dev", "test")),
+            File("train-w-swap-full.txt", "warrant0", required=False),
+            File("test-only-data.txt", "warrant0", required=False),
+            File("truth.txt", "^#", required=False),
+        ),
+        *_from_github(*_ARCT_REPOSITORY, "", _LICENCE),
+    ),
+)
+_ARCT_ADVERSARIAL = DataSet(
+    "arct-adversarial",
+    "arct/adversarial",
+    "Niven and Kao 2019; no licence stated",
+    _from_github(
+        "IKMLab/arct2",
+        "2eb4502f5a787665cae7195552cca74b05a0e900",
+        "adversarial_dataset/",
+        *(File(f"{split}-adv-negated.csv", "warrant0") for split in ("train", "dev", "test")),
+        File("train-swapped.csv", "warrant0", required=False),
+    ),
+)
+_ANLI = DataSet(
+    "anli",
+    "anli",
+    "Bhagavatula et al. 2019; no data licence stated",
+    (
+        Download(
+            "https://storage.googleapis.com/ai2-mosaic/public/alphanli/alphanli-train-dev.zip",
+            (
+                *(File(f"{split}.jsonl", '"obs1"') for split in ("train", "dev")),
+                *(File(f"{split}-labels.lst", r"^[12]\s*$") for split in ("train", "dev")),
+            ),
+        ),
+    ),
+)
+_ATOMIC = DataSet(
+    "atomic",
+    "atomic",
+    "Sap et al. 2019; CC BY 4.0",
+    (
+        Download(
+            "https://storage.googleapis.com/ai2-mosaic/public/atomic/v1.0/atomic_data.tgz",
+            tuple(File(f"v4_atomic_{split}.csv", "xEffect") for split in ("trn", "dev", "tst")),
+        ),
+    ),
+)
+_COPA = DataSet(
+    "copa",
+    "copa",
+    "Roemmele et al. 2011; BSD-2-Clause",
+    (
+        Download(
+            "https://asgordon.github.io/downloads/COPA-resources.tgz",
+            (
+                File("copa-dev.xml", r"<\?xml"),
+                File("copa-test.xml", r"<\?xml", required=False),
+                File("copa.dtd", required=False),
+                File("LICENSE.txt", required=False),
+            ),
+            sha256="5145348834d2081ad90da0397d1db3d70fa044e506bd8ce224194d24b04cdbbe",
+        ),
+    ),
+)
+_ECARE = DataSet(
+    "ecare",
+    "ecare",
+    "Du et al. 2022; MIT",
+    (
+        *_from_github(
+            *_ECARE_REPOSITORY,
+            "dataset/Causal_Reasoning/",
+            *(File(f"{split}.jsonl", '"ask-for"') for split in ("train", "dev")),
+        ),
+        *_from_github(*_ECARE_REPOSITORY, "", _LICENCE),
+    ),
+)
+_GLOVE = DataSet(
+    "glove",
+    "vectors",
+    "Pennington et al. 2014",
+    (
+        Download(
+            "https://nlp.stanford.edu/data/glove.840B.300d.zip",
+            (File("glove.840B.300d.txt", r"^\S+ -?\d"),),
+            max_bytes=16 * GIB,
+        ),
+    ),
+)
+
+DATA_SETS = {
+    data_set.name: data_set for data_set in (_ARCT, _ARCT_ADVERSARIAL, _ANLI, _ATOMIC, _COPA, _ECARE, _GLOVE)
+}
+
+ROC = "roc"
+"""Known by name, but given out only through a form."""
+
+ROC_FORM = "https://cs.rochester.edu/nlp/rocstories/"
