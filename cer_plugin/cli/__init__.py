@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from cer_plugin import __version__
 from cer_plugin.errors import UserError, describe
 
-_SUBCOMMANDS = ("setup", "configs", "fetch")
+_SUBCOMMANDS = ("setup", "configs", "fetch", "dataset")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

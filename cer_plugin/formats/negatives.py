@@ -59,10 +59,14 @@ class NegativeSampler:
             sentence = partner.cause_and_effect[pair.label != EFFECT]
             if partner.source != pair.source or _normal(sentence) in taken:
                 continue
-            if not self.is_known(pair.sentence1, sentence):
+            if self._accept(pair.sentence1, sentence):
                 taken.add(_normal(sentence))
                 negatives.append(Pair(pair.sentence1, sentence, NO_RELATION, source=pair.source))
         return negatives
+
+    def _accept(self, first: str, second: str) -> bool:
+        """The last check on a negative: one that passes is returned."""
+        return not self.is_known(first, second)
 
     def _pool_partners(self, pair: Pair, count: int, seed: int) -> Iterable[Pair]:
         pool = self._pools.get(pair.source, [])

@@ -11,6 +11,7 @@ from typing import Any
 import more_itertools
 
 from cer_plugin.errors import InputError, UserError
+from cer_plugin.formats.dataset_manifest import SPLIT_FILES, is_dataset
 from cer_plugin.formats.negatives import NegativeSampler
 from cer_plugin.formats.pair import Pair
 from cer_plugin.formats.pair_files import read_pairs
@@ -36,7 +37,7 @@ class PairSplit:
                 raise UserError('a data path that is an object needs "path", and "part": "train" or "dev"')
             data_path, part = data_path["path"], data_path["part"]
         paths = data_path if isinstance(data_path, list | tuple) else [data_path]
-        return _shared(tuple(file for path in paths for file in _files(path)), format, part)
+        return _shared(tuple(file for path in paths for file in data_files(path)), format, part)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Every instance from a loader's worker carries its split; they must all arrive as one object.
@@ -75,16 +76,25 @@ def _by_version(files: tuple[str, ...], format: str, part: str | None, versions:
     return PairSplit(files, format, part)
 
 
-def _files(name: str | os.PathLike[str]) -> list[str]:
+def data_files(name: str | os.PathLike[str]) -> list[str]:
+    """A file, or the files in a folder that are named like data."""
     path = Path(name).expanduser()
+    if path.name in SPLIT_FILES:
+        is_dataset(path.parent)  # Refuses a newer format.
     if path.is_dir():
-        found = [str(file) for file in sorted(path.iterdir()) if _DATA_SUFFIXES & set(file.suffixes)]
+        found = [str(file) for file in sorted(path.iterdir()) if _is_data(file)]
     else:
         found = [str(path)] if path.exists() else []
     if not found:
         cause = "the folder holds no data files" if path.is_dir() else "no such file"
         raise InputError(path, None, "; ".join(filter(None, [cause, how_to_get(path)])))
     return found
+
+
+def _is_data(file: Path) -> bool:
+    # macOS and Excel leave hidden companions beside a file.
+    is_companion = file.name.startswith((".", "~$"))
+    return not is_companion and not _DATA_SUFFIXES.isdisjoint(map(str.lower, file.suffixes))
 
 
 def _is_dev(pair: Pair) -> bool:

@@ -1,0 +1,68 @@
+"""Deduplicate mined pairs, ATOMIC or ROC stories, and split them into train, dev and test.
+
+No document, pair or mirror of a pair is in two splits. This package's models reverse pairs and draw
+negatives themselves, so --reverse and --negatives are for other tools.
+"""
+
+import argparse
+import re
+from pathlib import Path
+
+from cer_plugin.formats.dataset_manifest import SPLITS
+
+_MOST_NEGATIVES = 100
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", metavar="INPUT", nargs="+", type=Path, help="a folder from `cer mine`, a file or a folder")
+    add("-o", "--output", metavar="DIR", type=Path, required=True)
+    add("--seed", metavar="N", type=int, default=0, help="default: %(default)s")
+    add("--split", metavar="TRAIN/DEV/TEST", type=_shares, help="default: 90/5/5, and 80/10/10 for ATOMIC")
+    add("--split-by", choices=("document", "pair"), default="document", help="default: %(default)s")
+    reverse = parser.add_mutually_exclusive_group().add_argument
+    reverse("--reverse", action="store_const", const=SPLITS, help="also write each pair's mirror")
+    reverse(
+        "--reverse-evaluation", dest="reverse", action="store_const", const=SPLITS[1:], help="not in train"
+    )
+    add("--negatives", metavar="N", type=_count, nargs="?", const=1, default=0, help="noRelation rows a pair")
+    add("--anli", metavar="FILE", type=Path, action="append", help="drop the ROC stories of this aNLI file")
+    add("--force", action="store_true", help="overwrite files that `cer dataset` did not write")
+
+
+def _shares(text: str) -> tuple[float, ...]:
+    parts = [
+        float(part) for part in re.split(r"[/,:]", text) if re.fullmatch(r"\s*\d{0,9}\.?\d{1,9}\s*", part)
+    ]
+    if len(parts) != len(SPLITS) or len(re.findall(r"[/,:]", text)) != 2 or not all(parts):
+        raise argparse.ArgumentTypeError(f"expected three numbers above 0, such as 90/5/5, not '{text}'")
+    return tuple(part / sum(parts) for part in parts)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) > _MOST_NEGATIVES:
+        raise argparse.ArgumentTypeError(f"expected a number from 0 to {_MOST_NEGATIVES}, not '{text}'")
+    return int(text)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from cer_plugin.corpus.dataset.build import Options, build_dataset
+
+    options = Options(
+        seed=arguments.seed,
+        shares=arguments.split,
+        split_by=arguments.split_by,
+        reverse=arguments.reverse or (),
+        negatives=arguments.negatives,
+        anli=arguments.anli or (),
+        force=arguments.force,
+    )
+    manifest = build_dataset(arguments.inputs, arguments.output, options)
+    total = sum(split["pairs"] for split in manifest["splits"].values())
+    for name, split in manifest["splits"].items():
+        print(
+            f"{arguments.output / name}.jsonl: {split['rows']:,} rows; {split['pairs']:,} pairs "
+            f"({split['pairs'] / total:.1%}) from {split['documents']:,} documents"
+        )
+    for reason, count in manifest["left_out"].items():
+        print(f"left out {count:,}: {reason}")
