@@ -1,0 +1,13 @@
+import pytest
+
+from cer_plugin.nn.hugging_face import load_pretrained
+
+
+@pytest.fixture(scope="session", params=["tiny_bert", "tiny_roberta"])
+def backbone_folder(request):
+    return str(request.getfixturevalue(request.param))
+
+
+@pytest.fixture(scope="session")
+def backbone(backbone_folder):
+    return load_pretrained(backbone_folder)
