@@ -21,7 +21,9 @@ _RELATIONS = {relation: relation for relation in (*_DIRECTIONAL, *_OTHER)}
 
 
 def _is_triple(cells: list[str]) -> bool:
-    return len(cells) >= 3 and fold(cells[1]) in map(fold, _RELATIONS)
+    relations = set(map(fold, _RELATIONS))
+    # A v4 header, too, has a relation in its second cell.
+    return len(cells) >= 3 and fold(cells[1]) in relations and fold(cells[0]) not in {"event", *relations}
 
 
 V4_LAYOUT = Layout(("event", *_DIRECTIONAL))
@@ -36,10 +38,16 @@ def pairs_from_v4_row(row: Row, left_out: Counter[str]) -> Iterator[Pair]:
 
 def pairs_from_triple(row: Row, left_out: Counter[str]) -> Iterator[Pair]:
     relation = row.choice("relation", _RELATIONS)
+    if row.line == 1 and _names_person_x(row.get("tail")) and not _names_person_x(row.get("event")):
+        raise row.error("the event seems to come last; add a header that names event, relation and tail")
     if relation in _DIRECTIONAL:
         yield from _pair(row, relation, row.optional_text("tail") or "", left_out)
     else:
         left_out["relation without a direction"] += 1
+
+
+def _names_person_x(cell: object) -> bool:
+    return "personx" in str(cell).casefold().replace(" ", "")
 
 
 def _tails(row: Row, relation: str) -> list[str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import more_itertools
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.row import Row, fold, shown
+from cer_plugin.formats.row import MAX_TEXT_CHARACTERS, Row, fold, shown
 from cer_plugin.formats.text import MAX_LINE_CHARACTERS, PathLike
 
 logger = logging.getLogger(__name__)
@@ -47,7 +47,8 @@ def delimited_rows(
             continue
         if len(cells) < width or any(cell.strip() for cell in cells[len(names) :]):
             cause = f"has {len(cells)} cells, but the file has {len(names)} columns"
-            raise InputError(path, number, f"{cause}; a cell that holds {delimiter!r} needs quotes")
+            hint = f"a cell that holds {delimiter!r} needs quotes" if len(cells) > width else shown(line)
+            raise InputError(path, number, f"{cause}: {hint}")
         yield Row(path, number, dict(zip(names, cells, strict=False)))
 
 
@@ -57,6 +58,8 @@ def _read_header(
     """Consume the lines through the header; return its folded names and the delimiter."""
     above: list[tuple[int, str]] = []
     for number, line in itertools.islice((item for item in lines if item[1].strip()), _MAX_TITLE_LINES):
+        if len(line) > MAX_TEXT_CHARACTERS:
+            raise InputError(path, number, f"expected a header, not over {MAX_TEXT_CHARACTERS:,} characters")
         for delimiter, layout in itertools.product(_DELIMITERS, layouts):
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             names = [fold(cell) for cell in cells]
@@ -66,12 +69,17 @@ def _read_header(
                         raise InputError(path, number, f"two columns are named '{name}'")
             elif layout.is_first_row and layout.is_first_row(cells):
                 names = [fold(column) for column in layout.columns]
+                if extra := [f"column{n + 1}" for n in range(len(names), len(cells)) if any(cells[n:])]:
+                    logger.warning("%s has no header; only its first %d columns are read", path, len(names))
+                    names += extra
                 lines.prepend((number, line))
             else:
                 continue
             if above:
                 logger.warning("%s: the text above line %d is taken for a title", path, number)
             return names, delimiter
+        if above and line.lstrip().startswith('{"'):
+            raise InputError(path, above[0][0], f"JSON cannot have text above it: {shown(above[0][1])}")
         above.append((number, line))
     raise InputError(path, above[0][0], _missing_columns(above[0][1], layouts))
 

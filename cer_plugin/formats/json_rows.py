@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.row import Row
+from cer_plugin.formats.row import MAX_NESTING, Row
 from cer_plugin.formats.text import MAX_LINE_CHARACTERS, PathLike
 
 _DECODER = json.JSONDecoder()
+_TOO_DEEP = f"the JSON is nested more than {MAX_NESTING} levels deep"
 _GAP = re.compile(r"[\s,]*")
 
 
@@ -47,11 +49,22 @@ def _decode(
             text = "\n".join([text[position:], *(line for _, line in more)])
             position = 0
         except RecursionError:
-            raise InputError(path, start, "the JSON is nested too deeply") from None
+            raise InputError(path, start, _TOO_DEEP) from None
         except ValueError as error:
             raise InputError(path, start, f"not valid JSON: {error}") from None
         else:
+            brackets = text.count("[", position, end) + text.count("{", position, end)
+            if brackets > MAX_NESTING and _is_too_deep(value):
+                raise InputError(path, start, _TOO_DEEP)
             return value, text, end, number
+
+
+def _is_too_deep(value: object) -> bool:
+    level: list[Any] = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_NESTING):
+        children = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [child for group in children for child in group if isinstance(child, dict | list)]
+    return bool(level)
 
 
 def _lines_to_next_brace(lines: Iterator[tuple[int, str]], held: int) -> list[tuple[int, str]]:

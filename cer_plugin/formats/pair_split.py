@@ -99,4 +99,5 @@ def _is_data(file: Path) -> bool:
 
 def _is_dev(pair: Pair) -> bool:
     key = pair.document or min(pair.sentence1, pair.sentence2)
-    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest()) % 100 < _DEV_PERCENT
+    digest = hashlib.blake2b(key.encode("utf-8", "surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest) % 100 < _DEV_PERCENT

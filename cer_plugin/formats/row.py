@@ -12,6 +12,7 @@ from cer_plugin.formats.text import PathLike
 T = TypeVar("T")
 
 MAX_TEXT_CHARACTERS = 1_000_000
+MAX_NESTING = 100
 
 _ID_COLUMNS = ("id", "idx", "index", "pairid", "uid")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -25,8 +26,11 @@ def fold(name: str) -> str:
 
 def _fold_value(value: object) -> str:
     text = str(value).strip()
-    # Spreadsheets turn 1 into 1.0; a minus sign must survive.
-    return re.sub(r"[.,]0+$", "", text) if re.fullmatch(r"-?[\d.,]+", text) else fold(text)
+    try:
+        # Spreadsheets turn 1 into 1.0, 1,00 or 1E+00; a minus sign must survive.
+        return repr(float(text.replace(",", ".")))
+    except ValueError:
+        return fold(text)
 
 
 def shown(value: object) -> str:

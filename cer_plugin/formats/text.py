@@ -6,6 +6,7 @@ import gzip
 import io
 import logging
 import lzma
+import math
 import os
 import re
 import sys
@@ -23,6 +24,11 @@ PathLike = str | os.PathLike[str]
 
 MAX_LINE_CHARACTERS = 64 * 2**20
 """High enough for a JSON array saved on one line."""
+
+MAX_BLANK_LINES = 1_000_000
+MAX_EXPANSION = 200
+"""How many times its size a compressed file may unpack to. Real text reaches about 10."""
+UNCHECKED_EXPANSION_CHARACTERS = 128 * 2**20
 
 DAMAGED_STREAM = (EOFError, OSError, zlib.error, lzma.LZMAError)
 """What reading from `open_binary` raises on a truncated or corrupt file."""
@@ -61,8 +67,9 @@ def open_binary(path: PathLike) -> Iterator[IO[bytes]]:
 
 def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
     """Yield (number, line) without the line end. Text is UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    number = 0
+    number = last_filled = 0
     with open_binary(path) as stream:
+        room = _most_characters(path)
         try:
             encoding = _detect_encoding(path, stream.peek(256)[:256])  # type: ignore[attr-defined]
             mend = _Windows1252Fallback(path, allowed=encoding == "utf-8")
@@ -73,6 +80,12 @@ def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
                     number += 1
                     if len(line) > MAX_LINE_CHARACTERS:
                         raise InputError(path, number, f"longer than {MAX_LINE_CHARACTERS:,} characters")
+                    if (room := room - len(line)) < 0:
+                        raise InputError(path, number, f"unpacks to over {MAX_EXPANSION} times its size")
+                    if not line.isspace():
+                        last_filled = number
+                    elif number - last_filled > MAX_BLANK_LINES:
+                        raise InputError(path, number, f"over {MAX_BLANK_LINES:,} blank lines in a row")
                     if "\0" in line:
                         raise InputError(path, number, "holds NUL bytes, so it is not text")
                     line = line.rstrip("\n")
@@ -83,6 +96,12 @@ def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
             raise InputError(path, number + 1, f"the text is damaged from about here: {error}") from None
         except DAMAGED_STREAM as error:
             raise InputError(path, number + 1, f"the file is truncated or damaged: {error}") from None
+
+
+def _most_characters(path: PathLike) -> float:
+    if path == "-" or not Path(path).is_file():
+        return math.inf  # A pipe has no size to compare with.
+    return max(UNCHECKED_EXPANSION_CHARACTERS, MAX_EXPANSION * Path(path).stat().st_size)
 
 
 def _detect_encoding(path: PathLike, head: bytes) -> str:

@@ -8,8 +8,8 @@ from defusedxml import DefusedXmlException
 from defusedxml.expatreader import create_parser
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.row import Row, fold
-from cer_plugin.formats.text import PathLike
+from cer_plugin.formats.row import MAX_NESTING, Row, fold
+from cer_plugin.formats.text import MAX_LINE_CHARACTERS, PathLike
 
 
 class _RowBuilder(ContentHandler):
@@ -24,6 +24,8 @@ class _RowBuilder(ContentHandler):
 
     def startElement(self, name: str, attrs: AttributesImpl) -> None:
         self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise InputError(self.path, self.line, f"the XML is nested more than {MAX_NESTING} levels deep")
         if self._depth == 2:
             self._row = Row.from_object(dict(attrs.items()), self.path, self.line)
         elif self._depth == 3:
@@ -49,9 +51,13 @@ def xml_rows(path: PathLike, lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
     # COPA names a DTD. It is allowed to, but the DTD is never opened.
     parser = create_parser(forbid_external=False)
     parser.setContentHandler(builder)
+    held = 0
     try:
         for index, (builder.line, line) in enumerate(lines):
             parser.feed((line if index else line.lstrip()) + "\n")
+            held = 0 if builder.finished else held + len(line) + 64  # 64 is what holding a line costs.
+            if held > MAX_LINE_CHARACTERS:
+                raise InputError(path, builder.line, "an XML item is too large; is a tag not closed?")
             yield from builder.finished
             builder.finished.clear()
         parser.close()
