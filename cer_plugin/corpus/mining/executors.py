@@ -1,0 +1,105 @@
+"""Runs the stages on this machine or on Ray, and waits for them."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from datatrove.executor.ray import RayPipelineExecutor
+from tqdm import tqdm
+
+from cer_plugin.corpus.mining.local_executor import WatchfulLocalExecutor
+from cer_plugin.corpus.mining.stages import MergeStage, MineStage, ReadStage, Stage
+from cer_plugin.corpus.mining.workspace import Plan, Workspace
+from cer_plugin.errors import UserError
+
+logger = logging.getLogger(__name__)
+
+RunStage = Callable[[Stage, int], None]
+"""Runs a stage that has this many items to do."""
+
+
+def run_stages(workspace: Workspace, plan: Plan, run_stage: RunStage, *, progress: bool) -> None:
+    reading = ReadStage(workspace, plan)
+    if reading.pending:
+        with _progress_bar(workspace, "read", "batch", len(plan.batches()), shown=progress):
+            run_stage(reading, len(reading.pending))
+    chunks = list(workspace.chunks())
+    pending = [chunk for chunk in chunks if not workspace.is_mined(chunk)]
+    if len(pending) < len(chunks):
+        logger.warning("Resuming: %d of %d chunks are mined already", len(chunks) - len(pending), len(chunks))
+    if pending:
+        with _progress_bar(workspace, "mined", "chunk", len(chunks), shown=progress):
+            run_stage(MineStage(workspace, plan.rules, pending), len(pending))
+    MergeStage(workspace, plan).run()
+
+
+@contextmanager
+def on_this_machine(workers: int) -> Iterator[RunStage]:
+    def run_stage(stage: Stage, items: int) -> None:
+        # A task for each item keeps every worker busy to the end.
+        WatchfulLocalExecutor([stage], tasks=items, workers=workers, **_bookkeeping(stage)).run()
+
+    yield run_stage
+
+
+def require_ray() -> None:
+    if find_spec("ray") is None:
+        raise UserError("--executor ray needs Ray: pip install 'cer-plugin[ray]'")
+
+
+@contextmanager
+def on_ray(workers: int, address: str | None) -> Iterator[RunStage]:
+    """Join the cluster at `address`, or start a private one on this machine for the length of the run."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    import ray
+
+    def run_stage(stage: Stage, items: int) -> None:
+        # Each Ray task starts a process and loads the tagger, so there are no more tasks than workers.
+        tasks = min(items, workers)
+        RayPipelineExecutor([stage], tasks=tasks, mem_per_cpu_gb=1, **_bookkeeping(stage)).run()
+
+    private = {"num_cpus": workers, "include_dashboard": False, "object_store_memory": 100 * 2**20}
+    is_private = address in (None, "local")
+    try:
+        ray.init(
+            address or "local", log_to_driver=False, logging_level="ERROR", **(private if is_private else {})
+        )
+    except (ConnectionError, ValueError) as error:
+        raise UserError(f"Ray did not start: {error}") from None
+    try:
+        yield run_stage
+    finally:
+        ray.shutdown()
+
+
+def _bookkeeping(stage: Stage) -> dict[str, object]:
+    # The workspace knows what is done. datatrove's own marks go by task number, which changes between runs.
+    return {"logging_dir": str(stage.workspace.work / "logs" / stage.name), "skip_completed": False}
+
+
+@contextmanager
+def _progress_bar(workspace: Workspace, folder: str, unit: str, total: int, *, shown: bool) -> Iterator[None]:
+    """Follows the records in the workspace, which every executor writes in the same way."""
+
+    def done() -> int:
+        return sum(1 for _ in workspace.work.glob(f"{folder}/*.json"))
+
+    def follow() -> None:
+        while not finished.wait(max(0.5, total / 10_000)):
+            bar.update(done() - bar.n)
+
+    finished = threading.Event()
+    with tqdm(desc=folder, total=total, initial=done(), unit=unit, disable=not shown) as bar:
+        follower = threading.Thread(target=follow, daemon=True)
+        if shown:
+            follower.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            if shown:
+                follower.join()
+                bar.update(done() - bar.n)

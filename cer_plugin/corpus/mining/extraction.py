@@ -1,0 +1,159 @@
+"""From a tagged candidate to two stand-alone sentences, or to the reason why there are none."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from cer_plugin.corpus.mining import clauses
+from cer_plugin.corpus.mining.candidates import Candidate, CandidateFinder
+from cer_plugin.corpus.mining.clauses import Words
+from cer_plugin.corpus.mining.layout import paragraphs
+from cer_plugin.corpus.mining.readers import Block
+from cer_plugin.corpus.mining.rules import Rule
+from cer_plugin.corpus.mining.sentences import SPEECH_VERBS
+from cer_plugin.corpus.mining.tagger import tag
+from cer_plugin.corpus.mining.tidying import MAX_WORDS, Rejected, as_sentence, without_opening_links
+from cer_plugin.formats.pair import Pair
+from cer_plugin.labels import EFFECT
+
+_NEEDS_MORE = re.compile(
+    rf"(?:\b(?:{SPEECH_VERBS}|the|an?|and|or|but|than|that (?:is|was)|reason (?:is|was)|it (?:is|was|be))"
+    r"|['’]s)\.$"
+)
+_EMPTY = re.compile(
+    r"(?:It|This|That|I|You|He|She|We|They)(?: ?(?:['’](?:s|d|ll|m|re)|n['’]t)| (?:is|was|am|are|were|be|been"
+    r"|do|does|did|have|has|had|can|could|will|would|must|may|might|shall|should|not|all|so|only|think|thought"
+    r"|suppose|guess|see|know|say|it|that|this|partly|\w+bly|mainly|simply|just))+\.",
+)
+_ABLE = {"can", "could", "may", "might"}
+_WILLING = {"will", "would", "'ll", "'d", "wo", "ca", "should", "shall", "need", "do", "does"}
+_TURNING_POINTS = re.compile(
+    r"\b(?:last|first|began|started|ended|left|came|arrived|died|moved|opened|closed|joined|met|went|returned"
+    r"|born|founded|built|established|introduced|created|married)\b"
+)
+
+
+def mine_blocks(blocks: Iterable[Block], rules: Sequence[Rule], rejections: Counter[str]) -> Iterator[Pair]:
+    """The pairs in `blocks`, in text order. Each marker that gives none is counted in `rejections`."""
+    finder = CandidateFinder(rules)
+    found = [
+        (block.document, block.source, candidate)
+        for block in blocks
+        for candidate in finder.find(paragraphs(block.text, block.layout), rejections)
+    ]
+    sides = [
+        (without_opening_links(candidate.first), without_opening_links(candidate.second))
+        for _, _, candidate in found
+    ]
+    tagged = tag(f"{text[:1].upper()}{text[1:].rstrip('. ')}." for both in sides for text in both if text)
+    for (document, source, candidate), (first, second) in zip(found, sides, strict=True):
+        first_words, second_words = (next(tagged)[:-1] if text else [] for text in (first, second))
+        try:
+            sentences = _sentences(candidate, first, first_words, second, second_words)
+        except Rejected as rejection:
+            rejections[rejection.reason] += 1
+        else:
+            rule = candidate.rule
+            yield Pair(*sentences, rule.label, document=document, source=source, marker=rule.marker)
+
+
+def _sentences(candidate: Candidate, first: str, left: Words, second: str, right: Words) -> tuple[str, str]:
+    rule = candidate.rule
+    if candidate.position == "leading":
+        first = second
+        left, right = _split_at_comma(right)
+    if not left or not right:
+        raise Rejected("fragment")
+    if rule.may_be_degree:
+        _check_so(candidate, left, right)
+    effect_first = rule.label == EFFECT
+    if candidate.position != "leading":
+        left = _nearest_clause(left, narrow=effect_first)
+    right = _first_clause(right, narrow=effect_first)
+    if rule.may_be_temporal:
+        _check_since(*((right, left) if effect_first else (left, right)))
+
+    borrowed = ""
+    if candidate.position in ("between", "inside") and not effect_first and _lacks_subject(right):
+        subject = clauses.subject_of(left)
+        borrowed = f"{_text(first, subject)} " if subject else ""
+    for words, is_effect in ((left, effect_first), (right, not effect_first)):
+        is_clause = clauses.main_verb(words) is not None or (is_effect and clauses.is_command(words))
+        if not is_clause and not (borrowed and words is right):
+            raise Rejected("fragment")
+    sentences = as_sentence(_text(first, left)), as_sentence(borrowed + _text(second, right))
+    if any(_NEEDS_MORE.search(text) or _EMPTY.fullmatch(text) for text in sentences):
+        raise Rejected("fragment")
+    if sentences[0].casefold() == sentences[1].casefold():
+        raise Rejected("same sentence twice")
+    return sentences
+
+
+def _text(text: str, words: Words) -> str:
+    return text[words[0].start : words[-1].end]
+
+
+def _split_at_comma(words: Words) -> tuple[Words, Words]:
+    """Divide "A, B" at the first comma that has a whole clause on either side."""
+    for index, word in enumerate(words):
+        if word.text == "," and clauses.main_verb(words[:index]) is not None:
+            rest = words[index + 1 :]
+            if clauses.starts_with_subject(rest) or clauses.is_command(rest):
+                return words[:index], rest
+    raise Rejected("fragment")
+
+
+def _nearest_clause(words: Words, *, narrow: bool) -> Words:
+    """In "A, but B because C", C explains B alone. A cause may keep its "and"."""
+    keeps_and = not narrow and len(words) <= MAX_WORDS * 0.6
+    joints = clauses.joints(words, {"but", "so", "yet"} if keeps_and else {"but", "so", "yet", "and", "for"})
+    return words[joints[-1] + 1 :] if joints else words
+
+
+def _first_clause(words: Words, *, narrow: bool) -> Words:
+    keeps_and = len(words) <= MAX_WORDS * (0.4 if narrow else 0.6)
+    conjunctions = {"but", "so", "yet", "for", "because", "though", "although"}
+    joints = clauses.joints(words, conjunctions if keeps_and else {*conjunctions, "and"})
+    return words[: joints[0]] if joints else words
+
+
+def _lacks_subject(words: Words) -> bool:
+    return words[0].tag in ("VBD", "VBZ", "MD") and len(words) > 2 and words[1].tag != "PRP"
+
+
+def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
+    """Only a result counts: not "so tired that", "so he could see" or "as A, so B"."""
+    opening = right[0]
+    subject_follows = len(right) > 1 and right[1].tag in ("NN", "NNS", "NNP", "NNPS")
+    if opening.tag in ("JJ", "VBN", "VBG") and not (subject_follows and opening.tag == "JJ"):
+        raise Rejected("degree")
+    if opening.tag == "RB" and len(right) > 1 and (right[1].tag in clauses.FINITE or right[1].text == "that"):
+        raise Rejected("degree")
+    if candidate.position != "between":
+        return
+    if left[0].text == "as" or [word.text for word in left[:2]] == ["just", "as"]:
+        raise Rejected("comparison")
+    verb = clauses.main_verb(right)
+    if verb is None:
+        return
+    modal = right[verb].text
+    negated = any(
+        word.text in ("not", "n't", "never", "only", "hardly") for word in right[verb + 1 : verb + 2]
+    )
+    if modal in _ABLE and not negated and (not candidate.paused or right[0].tag == "PRP"):
+        raise Rejected("purpose")
+    if not candidate.paused and modal in _WILLING | _ABLE - {"could"}:
+        raise Rejected("purpose")
+
+
+def _check_since(reason: Words, result: Words) -> None:
+    """Temporal "since" names a past event, and its main clause is perfect or present."""
+    verb, result_verb = clauses.main_verb(reason), clauses.main_verb(result)
+    if verb is None or result_verb is None:
+        return
+    is_past = reason[verb].tag == "VBD"
+    if clauses.is_perfect(result) and (is_past or clauses.is_perfect(reason)):
+        raise Rejected("temporal")
+    turning_point = _TURNING_POINTS.search(" ".join(word.text for word in reason[verb : verb + 3]))
+    if is_past and turning_point and result[result_verb].tag != "VBD":
+        raise Rejected("temporal")

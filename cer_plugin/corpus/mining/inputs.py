@@ -1,0 +1,101 @@
+"""From the command line's files, folders and globs to a sorted list of named files."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cer_plugin.errors import InputError
+
+_MOST_SOURCES = 12
+_WIKIEXTRACTOR_FOLDER = re.compile(r"[A-Z]{2}")
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: str
+    name: str
+    """Unique among the inputs; documents are named after it."""
+    source: str
+    size: int
+    modified: int
+    """In nanoseconds; 0 for a file that cannot be read, so that mending it counts as a change."""
+
+
+def find_inputs(arguments: Sequence[str], output: Path, source: str | None = None) -> list[InputFile]:
+    """Hidden files and the output folder are left out of folders. A file that is named twice is read once."""
+    sources: dict[Path, str] = {}
+    seen: set[Path] = set()
+    for argument in arguments:
+        found = [item for root in _expand(argument) for item in _files_and_sources(root, output.resolve())]
+        if not found:
+            raise InputError(argument, None, "holds no files to mine")
+        for path, folder_name in found:
+            if (real := Path(os.path.realpath(path))) not in seen:
+                seen.add(real)
+                sources[path] = source or folder_name or "text"
+    base = os.path.commonpath([path.parent for path in sources])
+    return [
+        InputFile(str(path), _printable(path.relative_to(base).as_posix()), _printable(name), *_state(path))
+        for path, name in sorted(sources.items())
+    ]
+
+
+def _expand(argument: str) -> list[Path]:
+    path = Path(argument).expanduser()
+    names = [str(path)] if path.exists() else sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
+    if argument == "-" or (path.exists() and not (path.is_file() or path.is_dir())):
+        raise InputError(argument, None, "is a pipe or a device; mining needs files that it can read again")
+    if not names or not argument:
+        raise InputError(argument, None, "nothing matches" if glob.has_magic(argument) else "no such file")
+    return [Path(os.path.abspath(name)) for name in names]  # noqa: PTH100 (links keep their own names)
+
+
+def _files_and_sources(root: Path, output: Path) -> list[tuple[Path, str]]:
+    """A file's source is its folder. Under a folder with a few subfolders, each of those is a source."""
+    if not root.is_dir():
+        folder = root.parent.parent if _WIKIEXTRACTOR_FOLDER.fullmatch(root.parent.name) else root.parent
+        return [] if output in root.resolve().parents and _is_ours(root, output) else [(root, folder.name)]
+    files = list(_walk(root, output, set()))
+    tops = {path: path.relative_to(root).parts[0] for path in files if path.parent != root}
+    names = set(tops.values())
+    if len(names) > _MOST_SOURCES or all(map(_WIKIEXTRACTOR_FOLDER.fullmatch, names)):
+        tops = {}
+    return [(path, tops.get(path, root.name)) for path in files]
+
+
+def _is_ours(path: Path, output: Path) -> bool:
+    return path.resolve().relative_to(output).parts[0] in ("pairs", "stats.json", ".work")
+
+
+def _walk(folder: Path, output: Path, visited: set[Path]) -> Iterator[Path]:
+    real = folder.resolve()
+    if real in visited or real == output / "pairs":
+        return
+    visited.add(real)
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError:
+        yield folder  # It is reported with the unreadable files.
+        return
+    for entry in entries:
+        if entry.name.startswith(".") or real / entry.name == output / "stats.json":
+            continue
+        if os.path.isdir(entry):  # noqa: PTH112 (Path.is_dir raises without permission)
+            yield from _walk(entry, output, visited)
+        else:
+            yield entry
+
+
+def _state(path: Path) -> tuple[int, int]:
+    try:
+        status = path.stat()
+    except OSError:
+        return 0, 0
+    return status.st_size, status.st_mtime_ns if os.access(path, os.R_OK) else 0
+
+
+def _printable(name: str) -> str:
+    return name.encode("utf-8", "backslashreplace").decode("utf-8")

@@ -1,0 +1,52 @@
+"""spaCy's part-of-speech tagger, loaded once in each process."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.util import find_spec
+from typing import Any, NamedTuple
+
+from cer_plugin.errors import UserError
+
+MODEL = "en_core_web_sm"
+_UNUSED = ["parser", "senter", "attribute_ruler", "lemmatizer", "ner"]
+_BATCH_SIZE = 32  # Larger batches leave the processor's cache and run slower.
+_MAX_REMEMBERED_STRINGS = 500_000
+
+
+class Word(NamedTuple):
+    text: str
+    """In lower case, with a straight apostrophe."""
+    tag: str
+    start: int
+    end: int
+
+
+def require_tagger() -> None:
+    if find_spec(MODEL) is None:
+        raise UserError(f"mining needs spaCy's {MODEL}, which is not installed; run `cer setup`")
+
+
+def tag(texts: Iterable[str]) -> Iterator[list[Word]]:
+    """The words of each text, with Penn Treebank tags."""
+    if len(_pipeline().vocab.strings) > _MAX_REMEMBERED_STRINGS:
+        _pipeline.cache_clear()  # spaCy keeps every word that it has seen.
+    straightened = (text.replace("’", "'") for text in texts)
+    for doc in _pipeline().pipe(straightened, batch_size=_BATCH_SIZE):
+        yield [Word(token.lower_, token.tag_, token.idx, token.idx + len(token)) for token in doc]
+
+
+@cache
+def _pipeline() -> Any:
+    require_tagger()
+    # spaCy imports torch wherever it can, which would cost each worker seconds and hundreds of megabytes.
+    hide_torch = "torch" not in sys.modules
+    if hide_torch:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+    try:
+        import spacy
+
+        return spacy.load(MODEL, exclude=_UNUSED)
+    finally:
+        if hide_torch:
+            del sys.modules["torch"]

@@ -1,0 +1,155 @@
+"""The output folder: the plan of a run, its unfinished work, and what is done.
+
+    pairs/BATCH-CHUNK.jsonl         the result
+    stats.json                      written last, so its presence means that the run is complete
+    .work/plan.json                 the inputs and rules that all of this belongs to
+    .work/read/BATCH.json           a batch of files has been cut into chunks
+    .work/chunks/BATCH-CHUNK.gz     text that waits to be mined
+    .work/mined/BATCH-CHUNK.json    a chunk's counts; written after its pairs
+
+Batches and chunks depend on the plan alone, never on the workers, so every run gives the same files.
+"""
+
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from cer_plugin import __version__
+from cer_plugin.corpus.mining.inputs import InputFile
+from cer_plugin.corpus.mining.rules import Rule
+from cer_plugin.errors import InputError, UserError
+from cer_plugin.formats.atomic_write import open_atomic
+
+FORMAT_VERSION = 1
+_CHUNKS_IN_A_BATCH = 2
+
+
+@dataclass(frozen=True)
+class Plan:
+    inputs: Sequence[InputFile]
+    rules: Sequence[Rule]
+    chunk_characters: int
+    text_field: str | None = None
+    version: str = __version__
+
+    def batches(self) -> list[list[InputFile]]:
+        """Small files are read together; a large one is a batch of its own."""
+        batches: list[list[InputFile]] = []
+        room = 0
+        for file in self.inputs:
+            if not batches or file.size > room:
+                batches.append([])
+                room = _CHUNKS_IN_A_BATCH * self.chunk_characters
+            batches[-1].append(file)
+            room -= file.size
+        return batches
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @property
+    def work(self) -> Path:
+        return self.root / ".work"
+
+    @property
+    def stats_file(self) -> Path:
+        return self.root / "stats.json"
+
+    def read_record(self, batch: int) -> Path:
+        return self.work / "read" / f"{batch:05d}.json"
+
+    def chunk_file(self, chunk: str) -> Path:
+        return self.work / "chunks" / f"{chunk}.gz"
+
+    def mined_record(self, chunk: str) -> Path:
+        return self.work / "mined" / f"{chunk}.json"
+
+    def pairs_file(self, chunk: str) -> Path:
+        return self.root / "pairs" / f"{chunk}.jsonl"
+
+    def is_mined(self, chunk: str) -> bool:
+        return self.mined_record(chunk).exists()
+
+    def chunks(self) -> Iterator[str]:
+        """The chunks of every batch that has been read."""
+        for record in sorted(self.work.glob("read/*.json")):
+            yield from read_json(record)["chunks"]
+
+    def adopt(self, plan: Plan, *, force: bool) -> None:
+        """Start on `plan`, or go on with it. Output of any other plan is refused, or removed with `force`."""
+        wanted = json.loads(json.dumps(asdict(plan)))
+        plan_file = self.work / "plan.json"
+        if force:
+            self._clear()
+        if plan_file.exists():
+            if change := _difference(read_json(plan_file), wanted):
+                raise UserError(
+                    f"{self.root} holds a different run: {change}. Use another folder, or --force to replace it"
+                )
+            self._tidy()
+        elif self.stats_file.exists() or any(self.root.glob("pairs/*")):
+            raise UserError(f"{self.root} holds other output. Use another folder, or --force to replace it")
+        else:
+            self._clear()
+            write_json(plan_file, wanted)
+        (self.root / "pairs").mkdir(exist_ok=True)
+
+    def _clear(self) -> None:
+        # In this order, a kill part of the way leaves nothing that a later run would trust.
+        self.stats_file.unlink(missing_ok=True)
+        (self.work / "plan.json").unlink(missing_ok=True)
+        for file in [*self.root.glob("pairs/*.jsonl"), *self.root.glob("pairs/.*.partial")]:
+            file.unlink()
+        for name in ("read", "chunks", "mined", "logs"):
+            if (self.work / name).exists():
+                shutil.rmtree(self.work / name)
+
+    def _tidy(self) -> None:
+        """Remove what a kill left half-written, and take up again any chunk whose files have been lost."""
+        for pattern in (".stats.json.*.partial", "pairs/.*.partial", ".work/*/.*.partial"):
+            for scratch in self.root.glob(pattern):
+                scratch.unlink()
+        for record in self.work.glob("read/*.json"):
+            for chunk in read_json(record)["chunks"]:
+                if self.is_mined(chunk) and not self._has_its_pairs(chunk):
+                    self.stats_file.unlink(missing_ok=True)
+                    self.mined_record(chunk).unlink()
+                if not self.is_mined(chunk) and not self.chunk_file(chunk).exists():
+                    record.unlink(missing_ok=True)
+
+    def _has_its_pairs(self, chunk: str) -> bool:
+        file = self.pairs_file(chunk)
+        return (file.stat().st_size if file.exists() else 0) == read_json(self.mined_record(chunk))["bytes"]
+
+
+def _difference(old: dict[str, Any], new: dict[str, Any]) -> str | None:
+    before, after = ({file["path"]: file for file in plan.get("inputs", [])} for plan in (old, new))
+    for path in sorted(before.keys() | after.keys()):
+        if before.get(path) != after.get(path):
+            change = "is new" if path not in before else "has changed" if path in after else "is gone"
+            return f"the input {path} {change}"
+    changes = {
+        "rules": "the rules have changed",
+        "chunk_characters": "--chunk-mb has changed",
+        "text_field": "--text-field has changed",
+        "version": f"it was mined by cer-plugin {old.get('version')}",
+    }
+    return next((change for key, change in changes.items() if old.get(key) != new[key]), None)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))
+    except ValueError:
+        raise InputError(path, None, "is damaged; start again with --force") from None
+
+
+def write_json(path: Path, content: Any) -> None:
+    with open_atomic(path) as file:
+        json.dump(content, file, indent=2)
+        file.write("\n")
