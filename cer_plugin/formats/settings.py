@@ -21,6 +21,13 @@ _FILES = {
     "cer": {"train": ["train.jsonl"], "dev": ["dev.jsonl"]},
     "atomic": {"train": ["v4_atomic_trn.csv", "train.tsv"], "dev": ["v4_atomic_dev.csv"]},
     "ecare": {"train": ["train.jsonl"], "dev": ["dev.jsonl"]},
+    "arct": {
+        "train": ["train-full.txt"],
+        "dev": ["dev-full.txt"],
+        "test": ["test-full.txt"],
+        "adversarial_train": ["adversarial/train-adv-negated.csv"],
+        "adversarial_dev": ["adversarial/dev-adv-negated.csv"],
+    },
     "roc": {"train": ["*.csv"], "dev": ["*.csv"]},
     "vectors": {"train": ["glove.840B.300d*", "glove*", "*"]},
 }
@@ -88,6 +95,8 @@ def how_to_get(path: Path) -> str | None:
     corpus = path.absolute().relative_to(root).parts[0]
     if corpus == "cer":
         return f"make it with `cer mine TEXT... -o mined` and `cer dataset mined -o {root / corpus}`"
+    if path.absolute().parent == root / "arct" / "adversarial":
+        return f"get it with `cer fetch arct-adversarial --data {root}`"
     if corpus == "roc":
         return "ROCStories is behind a form; `cer fetch roc` explains how to get it"
     return f"get it with `cer fetch {corpus} --data {root}`" if corpus in _FETCHED else None

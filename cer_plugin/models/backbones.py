@@ -29,12 +29,12 @@ class Pretrained(BackboneSource):
     """A BERT- or RoBERTa-family model, by its name on the Hugging Face hub or its folder."""
 
     def __init__(self, model_name: str) -> None:
-        self._model_name = model_name
+        self.model_name = model_name
 
     @overrides
     def build(self, vocab: Vocabulary) -> Backbone:
-        logger.info("Starting from %s", self._model_name)
-        return load_pretrained(self._model_name)
+        logger.info("Starting from %s", self.model_name)
+        return load_pretrained(self.model_name)
 
 
 @BackboneSource.register("scratch")

@@ -1,0 +1,99 @@
+"""The Argument Reasoning Comprehension Task: a reason, a claim, and two warrants of which one links them."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from cer_plugin.formats.arct_answers import LABEL_COLUMN, label_of, read_answers
+from cer_plugin.formats.delimited import Layout
+from cer_plugin.formats.question import Question
+from cer_plugin.formats.row import Row, shown
+from cer_plugin.formats.rows import read_rows
+from cer_plugin.formats.text import PathLike
+
+logger = logging.getLogger(__name__)
+
+LAYOUT = Layout(("reason", "claim", "warrant0", "warrant1"))
+
+_PUBLISHED_UNLABELLED, _PUBLISHED_TRUTH = "test-only-data.txt", "truth.txt"
+_SAMPLE_SOURCE = "model-written sample"
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    reason: str
+    claim: str
+    warrant0: str
+    warrant1: str
+    label: int | None = None
+    id: Any = None
+
+    @property
+    def question(self) -> Question:
+        shared = {"reason": self.reason, "claim": self.claim}
+        choices = tuple({**shared, "warrant": warrant} for warrant in (self.warrant0, self.warrant1))
+        return Question(choices, self.label, self.id)
+
+    @classmethod
+    def of_question(cls, question: Question) -> "Argument":
+        first, second = question.choices
+        warrants = first["warrant"], second["warrant"]
+        return cls(first["reason"], first["claim"], *warrants, question.answer, question.id)
+
+
+def unlabelled_argument(row: Row) -> Argument:
+    reason, claim, warrant0, warrant1 = map(row.text, LAYOUT.columns)
+    return Argument(reason, claim, warrant0, warrant1, id=row.id)
+
+
+def argument_from_row(row: Row) -> Argument:
+    return replace(unlabelled_argument(row), label=label_of(row))
+
+
+def read_unlabelled_arguments(path: PathLike) -> Iterator[Argument]:
+    return map(unlabelled_argument, read_rows(path, [LAYOUT]))
+
+
+def read_arguments(path: PathLike, truth: PathLike | None = None) -> Iterator[Argument]:
+    """Either every row has a label or none has. With `truth`, labels are looked up there by id.
+
+    The published test-only-data.txt finds the truth.txt beside it.
+    """
+    truth = truth or _published_truth(Path(path))
+    answers = None if truth is None else read_answers(truth)
+    labelled = None
+    for row in read_rows(path, [LAYOUT]):
+        argument = argument_from_row(row)
+        if answers is not None:
+            argument = replace(argument, label=_look_up(row, argument.label, answers, truth))
+        if labelled is None:
+            labelled = argument.label is not None
+            if row.get("source") == _SAMPLE_SOURCE:
+                logger.warning(
+                    "%s is the bundled, model-written sample, and figures on it say nothing about real data",
+                    path,
+                )
+        if labelled != (argument.label is not None):
+            have = (
+                "has no label, but the rows above have" if labelled else "has a label, but no row above has"
+            )
+            raise row.error(f"{have} one in '{LABEL_COLUMN}'")
+        yield argument
+
+
+def _published_truth(path: Path) -> Path | None:
+    truth = path.parent / _PUBLISHED_TRUTH
+    return truth if path.name == _PUBLISHED_UNLABELLED and truth.is_file() else None
+
+
+def _look_up(row: Row, own_label: int | None, answers: dict[str, int], truth: PathLike | None) -> int:
+    if row.id is None:
+        raise row.error(f"has no id to look up in {truth}")
+    label = answers.get(str(row.id).strip())
+    if label is None:
+        raise row.error(f"the id {shown(row.id)} is not in {truth}")
+    if own_label not in (None, label):
+        raise row.error(f"the label is {own_label} here, but {label} in {truth}")
+    return label

@@ -1,0 +1,100 @@
+"""ARCT answers by id: truth files, official submissions, and their accuracy."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import more_itertools
+
+from cer_plugin.errors import InputError
+from cer_plugin.formats.atomic_write import open_atomic
+from cer_plugin.formats.delimited import Layout
+from cer_plugin.formats.row import Row, fold, shown
+from cer_plugin.formats.rows import read_rows
+from cer_plugin.formats.text import PathLike, read_lines
+
+LABEL_COLUMN = "correctLabelW0orW1"
+
+_LABEL_COLUMNS = (LABEL_COLUMN, "label")
+_SEPARATORS = re.compile(r"[\s,;|]+")
+_WRITABLE_ID = re.compile(r"[^\s,;|#\"{\[][^\s,;|\"]*")
+
+
+@dataclass(frozen=True)
+class Score:
+    correct: int
+    total: int
+
+    def __str__(self) -> str:
+        return f"accuracy {self.correct / self.total:.4f} ({self.correct}/{self.total})"
+
+
+def label_of(row: Row) -> int | None:
+    column = next((column for column in _LABEL_COLUMNS if row.get(column) is not None), None)
+    return None if column is None else row.choice(column, {"0": 0, "1": 1})
+
+
+def read_answers(path: PathLike) -> dict[str, int]:
+    """From `ID LABEL` lines, a labelled ARCT file, or the output of `allennlp predict`."""
+    answers: dict[str, int] = {}
+    for row in _answer_rows(path):
+        label = label_of(row)
+        if row.id is None or label is None:
+            raise row.error(f"has no {'id' if row.id is None else 'label'}")
+        name = str(row.id).strip()
+        if name in answers:
+            raise row.error(f"the id {shown(name)} occurs twice")
+        answers[name] = label
+    if not answers:
+        raise InputError(path, None, "the file holds no answers")
+    return answers
+
+
+def _answer_rows(path: PathLike) -> Iterator[Row]:
+    lines = more_itertools.peekable(item for item in read_lines(path) if _cells(item[1]))
+    first = lines.peek((0, ""))[1]
+    if first.lstrip().startswith(("{", "[")) or "warrant0" in fold(first):
+        if path == "-":
+            raise InputError(path, None, "standard input can only give `ID LABEL` lines; name a file")
+        yield from read_rows(path, [Layout(("warrant0", "warrant1"))])
+        return
+    for number, line in lines:
+        cells = _cells(line)
+        if cells[0].startswith("#") or fold(cells[-1]) in map(fold, _LABEL_COLUMNS):
+            continue
+        if len(cells) != 2:
+            raise InputError(path, number, f"expected an id and a label, found {shown(line)}")
+        yield Row(path, number, {"id": cells[0], "label": cells[1]})
+
+
+def _cells(line: str) -> list[str]:
+    return [cell for cell in _SEPARATORS.split(line.replace('"', "")) if cell]
+
+
+def write_submission(predictions: PathLike, path: PathLike) -> int:
+    """Write the official format, one `ID LABEL` a line, and return the number of lines."""
+    answers = read_answers(predictions)
+    for name in answers:
+        if not _WRITABLE_ID.fullmatch(name):
+            cause = f"the id {shown(name)} holds a space or a mark that a submission cannot"
+            raise InputError(predictions, None, cause)
+    with open_atomic(path) as file:
+        file.writelines(f"{name} {label}\n" for name, label in answers.items())
+    return len(answers)
+
+
+def score(submission: PathLike, truth: PathLike) -> Score:
+    """Both files must hold exactly the same ids, in any order."""
+    given, right = read_answers(submission), read_answers(truth)
+    if missing := _only_in(right, given):
+        cause = f"lacks {len(missing)} of the {len(right)} ids in {truth}, such as {shown(missing[0])}"
+        raise InputError(submission, None, cause)
+    if extra := _only_in(given, right):
+        raise InputError(
+            submission, None, f"{truth} lacks {len(extra)} of its ids, such as {shown(extra[0])}"
+        )
+    return Score(sum(given[name] == label for name, label in right.items()), len(right))
+
+
+def _only_in(these: Mapping[str, int], those: Mapping[str, int]) -> list[str]:
+    return [name for name in these if name not in those]

@@ -1,0 +1,14 @@
+"""A multiple-choice question, in the one form that every choice model reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    choices: tuple[Mapping[str, str], ...]
+    """For each choice, every text that bears on it, by name. Shared texts are repeated in each."""
+    answer: int | None = None
+    """An index into `choices`, whatever numbering the file used."""
+    id: Any = None

@@ -1,0 +1,70 @@
+"""`reason`, `claim`, `warrant0` and `warrant1` in; `label` and `probabilities` out."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+
+import torch
+from allennlp.common.util import JsonDict
+from allennlp.data import DatasetReader, Instance
+from allennlp.models import Model
+from allennlp.predictors import Predictor
+from overrides import overrides
+
+from cer_plugin.dataset_readers.arct import ArctReader
+from cer_plugin.dataset_readers.pairs import local_copy
+from cer_plugin.dataset_readers.question_field import QuestionField
+from cer_plugin.errors import UserError
+from cer_plugin.formats.arct import LAYOUT, Argument, read_unlabelled_arguments, unlabelled_argument
+from cer_plugin.formats.row import Row
+from cer_plugin.models.arct_lstm import ArctLstm
+from cer_plugin.models.choice_model import ChoiceModel
+
+
+@Predictor.register("arct")
+class ArctPredictor(Predictor):
+    """For `arct_lstm`, each prediction also holds the `attention` over the reason."""
+
+    default_batch_size = 64
+
+    def __init__(self, model: Model, dataset_reader: DatasetReader, frozen: bool = True) -> None:
+        super().__init__(model, dataset_reader, frozen)
+        if not isinstance(dataset_reader, ArctReader):
+            raise UserError(f"the arct predictor needs an ARCT model, not {type(model).__name__}")
+
+    def predict(self, reason: str, claim: str, warrant0: str, warrant1: str) -> JsonDict:
+        return self.predict_json(dict(zip(LAYOUT.columns, (reason, claim, warrant0, warrant1), strict=True)))
+
+    def read_inputs(self, path: str) -> Iterator[JsonDict]:
+        """What `allennlp predict` reads its file with, so that errors have a line."""
+        return map(_to_json, read_unlabelled_arguments(local_copy(path)))
+
+    @overrides(check_signature=False)
+    def _json_to_instance(self, json_dict: JsonDict) -> Instance:
+        return ArctReader.instance(unlabelled_argument(Row.from_object(json_dict)))
+
+    @overrides(check_signature=False)
+    def predict_instance(self, instance: Instance) -> JsonDict:
+        return self.predict_batch_instance([instance])[0]
+
+    @overrides(check_signature=False)
+    def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
+        if not instances:
+            return []
+        model = self._model
+        questions = [replace(instance["questions"].question, answer=None) for instance in instances]
+        with torch.no_grad():
+            output = model.make_output_human_readable(model(questions=list(map(QuestionField, questions))))
+            columns = {name: output[name] for name in ("label", "probabilities")}
+            if isinstance(model, ChoiceModel):
+                columns["truncated"] = [model.truncates(model.visible(question)) for question in questions]
+            if isinstance(model, ArctLstm):
+                columns["attention"] = model.reason_attention(list(map(model.visible, questions)))
+        return [
+            _to_json(Argument.of_question(question)) | {name: cells[row] for name, cells in columns.items()}
+            for row, question in enumerate(questions)
+        ]
+
+
+def _to_json(argument: Argument) -> JsonDict:
+    cells = asdict(argument)
+    return {name: cells[name] for name in ("id", *LAYOUT.columns) if cells[name] is not None}
