@@ -4,8 +4,11 @@ The paper's footnote 6: add "PersonX", drop "to", and put the verb in the third 
 A dictionary does the inflection, so reading ATOMIC needs no tagger.
 """
 
+import importlib
 import re
-from functools import lru_cache
+import sys
+from functools import cache, lru_cache
+from types import ModuleType
 
 _PERSON = re.compile(
     r"\bperson ?([xyz])(?:['’]?(s))?\b|(?<![\w'’-])([xy])(?:['’](s))?(?![\w-])", re.IGNORECASE
@@ -110,11 +113,29 @@ def _has_own_verb(phrase: list[str]) -> bool:
     return False
 
 
+@cache
+def _lemminflect() -> ModuleType:
+    """Imported without its optional spaCy extension, which would load spaCy and torch for nothing."""
+    if "spacy" in sys.modules:
+        return importlib.import_module("lemminflect")
+    # It tries `import spacy`, then looks in sys.modules: the import must fail and leave no entry there.
+    finder = _WithoutSpacy()
+    sys.meta_path.insert(0, finder)
+    try:
+        return importlib.import_module("lemminflect")
+    finally:
+        sys.meta_path.remove(finder)
+
+
+class _WithoutSpacy:
+    def find_spec(self, fullname: str, path: object, target: object = None) -> None:
+        if fullname == "spacy":
+            raise ModuleNotFoundError(name=fullname)
+
+
 @lru_cache(maxsize=65536)
 def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
-    import lemminflect  # It imports spaCy, which only ATOMIC's readers should pay for.
-
-    return lemminflect.getAllLemmas(word)
+    return _lemminflect().getAllLemmas(word)
 
 
 def _third_person(word: str) -> str | None:
@@ -124,13 +145,11 @@ def _third_person(word: str) -> str | None:
 
 @lru_cache(maxsize=65536)
 def _inflect(lemma: str) -> str:
-    import lemminflect
-
-    if known := lemminflect.getAllInflections(lemma, upos="VERB").get("VBZ"):
+    if known := _lemminflect().getAllInflections(lemma, upos="VERB").get("VBZ"):
         return known[0]
     if lemma.endswith("s") or not lemma.isalpha():
         return lemma
-    return lemminflect.getAllInflectionsOOV(lemma, upos="VERB")["VBZ"][0]
+    return _lemminflect().getAllInflectionsOOV(lemma, upos="VERB")["VBZ"][0]
 
 
 def _tidy(text: str) -> str:

@@ -115,8 +115,11 @@ def _split_row(
         quoted = next(csv.reader(row_lines(), delimiter=delimiter, strict=True, skipinitialspace=True))
     except csv.Error:
         quoted = None
-    # Unquoted files hold quotation marks as text; a stray one must not swallow the next rows.
+    # Unquoted TSV holds quotation marks as text; a stray one must not swallow the next rows.
     swallowed_a_row = bool(taken) and len(taken[-1][1].split(delimiter)) == len(plain) == width
+    if swallowed_a_row and quoted is not None and len(quoted) == width and delimiter != "\t":
+        logger.warning("%s: lines %d to %d are one row, joined by a quoted cell", path, number, taken[-1][0])
+        return quoted
     if quoted is not None and not swallowed_a_row and (len(quoted) == width or len(plain) != width):
         return quoted
     if len(plain) != width or (taken and delimiter != "\t"):

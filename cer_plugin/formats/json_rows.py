@@ -41,7 +41,7 @@ def _decode(
             value, end = _DECODER.raw_decode(text, position)
         except json.JSONDecodeError as error:
             unfinished = not text[error.pos :].strip()
-            more = _lines_to_next_brace(lines, len(text)) if unfinished else []
+            more = _lines_to_next_brace(path, start, lines, len(text) - position) if unfinished else []
             if not more:
                 where = f"column {error.colno}" if number == start else f"line {start + error.lineno - 1}"
                 raise InputError(path, start, f"not valid JSON: {error.msg} ({where})") from None
@@ -67,7 +67,9 @@ def _is_too_deep(value: object) -> bool:
     return bool(level)
 
 
-def _lines_to_next_brace(lines: Iterator[tuple[int, str]], held: int) -> list[tuple[int, str]]:
+def _lines_to_next_brace(
+    path: PathLike, start: int, lines: Iterator[tuple[int, str]], held: int
+) -> list[tuple[int, str]]:
     """Lines up to one that could end an object. A large object grows by halves, to be parsed few times."""
     more = []
     size = 0
@@ -75,7 +77,7 @@ def _lines_to_next_brace(lines: Iterator[tuple[int, str]], held: int) -> list[tu
         more.append((number, line))
         size += len(line) + 64  # Counts what holding a short line costs.
         if held + size > MAX_LINE_CHARACTERS:
-            return []
+            raise InputError(path, start, "a JSON object is too large; is a bracket not closed?")
         if "}" in line and (held < 2**16 or size > held // 2):
             break
     return more

@@ -1,0 +1,96 @@
+import json
+from collections import Counter
+
+import pytest
+
+from cer_plugin.errors import InputError, UserError
+from cer_plugin.formats.pair import Pair
+from cer_plugin.formats.pair_files import read_pairs, read_unlabelled_pairs
+from cer_plugin.labels import CAUSE, EFFECT
+
+ECARE = {"index": 3, "premise": "Ice formed.", "hypothesis1": "Ann slid.", "hypothesis2": "It froze."}
+SUPERGLUE = {"idx": 3, "premise": "Ice formed.", "choice1": "Ann slid.", "choice2": "It froze."}
+COPA = """<!DOCTYPE copa-corpus SYSTEM "copa.dtd"><copa-corpus>
+<item id="3" asks-for="{}" most-plausible-alternative="{}"><p>Ice formed.</p><a1>Ann slid.</a1>
+<a2>It froze.</a2></item></copa-corpus>"""
+
+
+def test_every_field_of_a_pair(save):
+    path = save(
+        "ID,Sentence 1,sentence_2,Label,document,source,marker,reversed\n7,A.,B.,IS_CAUSE_OF,d,s,so,TRUE"
+    )
+    (pair,) = read_pairs(path)
+    assert pair == Pair("A.", "B.", CAUSE, "7", "d", "s", "so", reversed=True)
+    assert pair.mirrored() == Pair("B.", "A.", EFFECT, "7", "d", "s", "so", reversed=False)
+    assert pair.cause_and_effect == pair.mirrored().cause_and_effect == ("A.", "B.")
+
+
+def test_labels_are_optional_until_they_are_needed(save):
+    path = save("sentence1,sentence2,label\nA.,B.,isCauseOf\nC.,D.,")
+    assert [pair.label for pair in read_pairs(path)] == [CAUSE, None]
+    with pytest.raises(InputError, match="line 3: 'label' is empty"):
+        list(read_pairs(path, labelled=True))
+
+
+def test_a_foreign_label_stops_all_but_prediction(save):
+    path = save("sentence1,sentence2,label\nA.,B.,entailment")
+    assert list(read_unlabelled_pairs(path)) == [Pair("A.", "B.")]
+    with pytest.raises(InputError, match="line 2: unknown label 'entailment'"):
+        list(read_pairs(path))
+
+
+@pytest.mark.parametrize(
+    ("asks_for", "answer", "second", "label"),
+    [("effect", 0, "Ann slid.", CAUSE), ("cause", 1, "It froze.", EFFECT)],
+)
+def test_a_choice_gives_its_right_alternative_in_each_numbering(save, asks_for, answer, second, label):
+    for content, source in [
+        (json.dumps(ECARE | {"ask-for": asks_for, "label": answer}), "ecare"),
+        (json.dumps(SUPERGLUE | {"question": asks_for, "label": answer}), "copa"),
+        (COPA.format(asks_for, answer + 1), "copa"),
+    ]:
+        (pair,) = read_pairs(save(content))
+        assert pair == Pair("Ice formed.", second, label, id=pair.id, source=source) and int(pair.id) == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "format", "message"),
+    [
+        (COPA.format("cause", 0), "auto", "line 2: unknown most-plausible-alternative '0'"),
+        (json.dumps(ECARE | {"ask-for": "cause"}), "auto", "right alternative is not known"),
+        (json.dumps(ECARE | {"label": 0}), "auto", "'ask-for' is missing"),
+        ('{"sentence1": "A.", "sentence2": "B."}', "ecare", "'premise' is missing"),
+        ('{"text": "A."}', "auto", "'sentence1' is missing; found text"),
+        ("sentence1,sentence2\nA.,B.", "snli", "unknown format 'snli'"),
+        ("event,oEffect,xEffect\nPersonX naps,[],[]", "auto", "no column 'xNeed'"),
+        ("oEffect,xEffect,xNeed\n[],[],[]", "auto", "no column 'event'"),
+        ("event,xEffect,xNeed\nPersonX naps,rests,[]", "auto", "line 2: 'xEffect' must be a JSON list"),
+        ("PersonX naps\txAttr\tlazy\nPersonX naps\txEfect\trests", "auto", "line 2: unknown relation"),
+        ("rests\txEffect\tPersonX naps", "auto", "line 1: the event seems to come last"),
+        ("PersonX naps\txAttr\tlazy", "auto", "holds no pairs"),
+    ],
+)
+def test_a_fault_is_named(save, content, format, message):
+    with pytest.raises(UserError, match=message):
+        list(read_pairs(save(content), format))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'event,oWant,xEffect,xNeed\nPersonX rows,"[""x""]","[""gets wet"", ""NONE""]","[""to find oars""]"',
+        "PersonX rows\txEffect\tgets wet\nPersonX rows\txEffect\tnone\nPersonX rows\txNeed\tto find oars",
+        "PersonX rows,xEffect,gets wet,1\nPersonX rows,xEffect,,2\nPersonX rows,xneed,to find oars,3",
+        "tail;relation;event\ngets wet;xEffect;PersonX rows\n"
+        "None;xNeed;PersonX rows\nfind oars;xNeed;PersonX rows",
+    ],
+)
+def test_atomic_keeps_the_event_first(save, content, caplog):
+    left_out = Counter()
+    assert list(read_pairs(save(content), left_out=left_out)) == [
+        Pair("PersonX rows.", tail, label, document="PersonX rows.", source="atomic")
+        for tail, label in [("PersonX gets wet.", CAUSE), ("PersonX finds oars.", EFFECT)]
+    ]
+    assert left_out.total() == 1 and "left out" not in caplog.text
+    list(read_pairs(save(content)))
+    assert 'left out 1: tail that is "none"' in caplog.text
