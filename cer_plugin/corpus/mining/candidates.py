@@ -14,19 +14,19 @@ _STOP_OR_DASH = re.compile(rf"{_STOP.pattern}|—")
 _HEDGES = (
     "probably|possibly|perhaps|maybe|partly|partially|mainly|mostly|largely|chiefly|primarily|principally"
     "|simply|merely|just|only|solely|purely|precisely|apparently|presumably|likely|especially|particularly"
-    "|in (?:large )?part|no doubt|doubtless|most|very|all|first|firstly|also|i suppose|i think"
+    "|not least|at least|in (?:large )?part|no doubt|doubtless|most|very|all|first|firstly|also|i suppose|i think"
 )
 _HEDGE = re.compile(rf"(?:[ ,]+(?!(?:all|first|most)\b(?<![,] ...))(?:{_HEDGES}))+[ ,]*$", re.I)
 _ONLY_FILLERS = re.compile(rf"[\W_]*(?:(?:{FILLERS}|{_HEDGES}|so|ever|long)\b[\W_]*)*", re.I)
 _NEGATION = re.compile(
-    rf"(?:\bnot|n['’]t|\bnever|\bnor|\bneither|\bless)(?: (?:{_HEDGES}|so much|be|\w+ly))*,? *$", re.I
+    rf"(?:\bnot|n['’]t|\bnever|\bnor|\bneither|\bless)(?: (?:{_HEDGES}|so much|be|\w+ly))* *$", re.I
 )
 _NEGATED = re.compile(r"\bnot\b|n['’]t\b|\bnever\b", re.I)
 _CORRECTION = re.compile(
     r"\bbut,? (?:(?:rather|\w+ly|only|just) )?(?:because|to|for|from|in order|out of|rather)\b"
 )
 _PAUSE = re.compile(r"(?:[,;:—(]|\band(?: so)?),? *$", re.I)
-_SUBJECT_PRONOUN = re.compile(r" (?:I|he|she|we|they|it|you|there)\b")
+_SUBJECT = re.compile(r" (?:I|he|she|we|they|it|you|there|the|his|her|my|our|their|don['’]t|please)\b")
 _SPEAKER = re.compile(r"(?:[A-Z][\w.’'-]* ?){1,3}: ")
 
 
@@ -92,7 +92,7 @@ def _candidate(rules: list[Rule], text: str, start: int, end: int) -> Candidate:
         elif position == "start":
             place = "opening"
         else:
-            place = "inside" if "inside" in allowed and not _follows_clause(before) else "between"
+            place = "inside" if "inside" in allowed and not _follows_clause(before, after) else "between"
         if place not in allowed or (place == "between" and _yields_to_leading(rules, lead_in)):
             continue
         if objection:
@@ -104,12 +104,12 @@ def _candidate(rules: list[Rule], text: str, start: int, end: int) -> Candidate:
 def _is_mid_phrase(before: str, after: str) -> bool:
     """Whether "so" follows a word directly and no subject follows it, as in "was so cold"."""
     follows_word = before[-2:-1].isalpha() and before.endswith(" ") and not before.lower().endswith("and ")
-    return follows_word and not _SUBJECT_PRONOUN.match(after)
+    return follows_word and not _SUBJECT.match(after)
 
 
 def _opens_clause(lead_in: str, unambiguous: bool) -> bool:
     """Whether a leading marker starts a clause in mid-sentence: "...; but because A, B"."""
-    joint = r"[;:]|[,;:] (?:and|but|so)" if unambiguous else r"[,;:] (?:and|but|so)"
+    joint = r"[;:]|[,;:] (?:and|but|so)" if unambiguous else r"[,;:] (?:and|but|so)|\bthat,"
     return bool(re.search(rf"(?:{joint}),? $", lead_in[-10:]))
 
 
@@ -117,11 +117,11 @@ def _yields_to_leading(rules: list[Rule], lead_in: str) -> bool:
     return any(rule.shape == "leading" for rule in rules) and _opens_clause(lead_in, False)
 
 
-def _follows_clause(before: str) -> bool:
+def _follows_clause(before: str, after: str) -> bool:
     """Tells "A, and therefore B" and "A; therefore, B" from "The plan, therefore, failed"."""
     if re.search(r"(?:[;:—]|\band(?: so)?,?) *$", before):
         return True
-    return before.endswith(", ") and len(before.split()) > 6
+    return before.endswith(", ") and not after.startswith(",")
 
 
 def _surroundings(text: str, start: int, end: int) -> tuple[str | None, str, str]:
@@ -153,7 +153,7 @@ def _cut(rule: Rule, position: str, previous: str | None, before: str, after: st
         if _NEGATION.search(before[-60:]) or (_NEGATED.search(before) and _CORRECTION.search(after)):
             raise Rejected("negated cause")
         paused = bool(_PAUSE.search(before[-12:]))
-        if rule.needs_pause and not paused and not (rule.may_be_degree and _SUBJECT_PRONOUN.match(after)):
+        if rule.needs_pause and not paused and not (rule.may_be_degree and _SUBJECT.match(after)):
             raise Rejected("marker out of place")
         first = _since_boundary(before if rule.needs_pause else _HEDGE.sub("", before))
     else:

@@ -1,6 +1,7 @@
 """What part-of-speech tags say about a run of words: is it a clause, and where do its clauses meet?"""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from cer_plugin.corpus.mining.tagger import Word
 
@@ -12,6 +13,7 @@ _PRONOUN_LIKE = {"many", "few", "most", "much", "more", "several", "such", "othe
 _SUBJECT_PRONOUNS = {"i", "he", "she", "we", "they"}
 _ALWAYS_SUBORDINATE = {"if", "although", "unless", "whereas", "because", "whether", "whilst", "while"}
 _SUBORDINATE_WHEN_FIRST = {"as", "after", "before", "since", "until", "till", "once", "though", "for", "that"}
+_AUXILIARIES = {"is", "are", "was", "were", "has", "have", "had", "do", "does", "did"}
 _RELATIVE = {"WDT", "WP", "WP$", "WRB"}
 
 
@@ -30,10 +32,31 @@ def main_verb(words: Words) -> int | None:
                 if index == 0 or words[index - 1].tag.startswith("RB"):
                     return None
             elif words[index - 1].tag != "CC":
-                return index
+                return None if _is_one_phrase(words[:index]) else index
         elif not open_clauses and (word.tag in _NOMINAL or word.text in _PRONOUN_LIKE):
             has_subject = True
     return None
+
+
+def is_inverted(words: Words) -> bool:
+    """Whether an auxiliary precedes its subject, as in "[so] badly had he slept"."""
+    verb = next((index for index, word in enumerate(words[:-1]) if word.tag in FINITE), None)
+    if verb is None or any(word.tag in ("PRP", "EX", "NNP", "DT", "PRP$") for word in words[:verb]):
+        return False
+    inverts = words[verb].text in _AUXILIARIES and words[verb + 1].text in _SUBJECT_PRONOUNS | {"it"}
+    return inverts or (
+        verb > 0 and words[0].tag in ("RB", "JJ", "IN") and words[verb - 1].tag[:2] in ("RB", "JJ")
+    )
+
+
+def end_of_clause(words: Words) -> int:
+    """Where an interrupted sentence resumes: in "[the farm, which failed because] it was dry, was sold"."""
+    verb = main_verb(words)
+    if verb is not None:
+        commas = [index for index in range(verb + 1, len(words) - 1) if words[index].text == ","]
+        if commas and words[commas[0] + 1].text in _AUXILIARIES:
+            return commas[0]
+    return len(words)
 
 
 def is_command(words: Words) -> bool:
@@ -41,9 +64,10 @@ def is_command(words: Words) -> bool:
     starts = [0, *(index + 1 for index, word in enumerate(words[:-1]) if word.text == ",")]
     for start in starts if words and words[0].tag in ("IN", "WRB") else starts[:1]:
         opening = [word for word in words[start : start + 3] if word.tag not in ("RB", "UH")]
-        if len(opening) > 1 and (opening[0].tag == "VB" or (opening[0].text, opening[1].tag) == ("do", "VB")):
+        if len(opening) > 1 and opening[0].tag in ("VB", "VBP") and opening[0].text not in ("are", "am"):
             return True
-    return False
+    # Without a subject to go by, the tagger often takes the verb of "water the plants" for a noun.
+    return len(words) > 2 and words[0].tag == "NN" and words[1].tag in ("DT", "PRP$", "PRP", "RP")
 
 
 def starts_with_subject(words: Words) -> bool:
@@ -72,16 +96,36 @@ def joints(words: Words, conjunctions: set[str]) -> list[int]:
 
 
 def subject_of(words: Words) -> Words | None:
-    """The subject, if the clause simply starts with it."""
+    """The subject that a following verb phrase would share, if that is clear."""
     verb = main_verb(words)
-    if verb is None or words[0].tag not in _NOMINAL | {"PRP$", "JJ"} or words[0].tag == "EX":
+    if verb is None or [word.text for word in words[verb : verb + 2]] in (["is", "that"], ["was", "that"]):
         return None
     subject = list(words[:verb])
     while subject and subject[-1].tag == "RB":
         subject.pop()
+    if subject and subject[-1].text in _SUBJECT_PRONOUNS:
+        return subject[-1:]
+    commas = [index for index, word in enumerate(subject) if word.text == ","]
+    if len(commas) == 1 and subject[0].tag in ("IN", "RB", "WRB"):
+        subject = subject[commas[0] + 1 :]
+    if not subject or subject[0].tag not in _NOMINAL - {"EX"} | {"PRP$", "JJ"}:
+        return None
     simple = all(word.text != "," and word.tag not in FINITE for word in subject)
-    alone = not any(word.text in _SUBJECT_PRONOUNS | {"it", "you"} for word in words[verb:])
-    return subject if subject and simple and alone else None
+    has_rival = any(word.text in _SUBJECT_PRONOUNS | {"you"} for word in words[verb:])
+    return subject if simple and not has_rival else None
+
+
+def with_verb_restored(words: Words) -> Words:
+    """For words that grammar says are a clause: retag the verb that the tagger took for something else."""
+    if main_verb(words) is not None:
+        return words
+    for tags in (("VB", "VBN"), ("NNS",)):
+        for index in range(len(words) - 2, 0, -1):
+            before, word, after = words[index - 1 : index + 2]
+            if word.tag in tags and before.tag.startswith("NN") and after.text not in ("by", "of", ","):
+                tag = "VBD" if word.tag == "VBN" else "VBP"
+                return [*words[:index], word._replace(tag=tag), *words[index + 1 :]]
+    return words
 
 
 def is_perfect(words: Words) -> bool:
@@ -92,6 +136,16 @@ def is_perfect(words: Words) -> bool:
     rest = [word for word in words[verb + 1 : verb + 5] if word.tag != "RB"]
     auxiliary = words[verb].text in ("has", "have", "had", "'ve", "'d", "'s")
     return auxiliary and bool(rest) and rest[0].tag in ("VBN", "VBD")
+
+
+def _is_one_phrase(words: Words) -> bool:
+    """Whether the words before a verb are only "in the morning", with no subject after it."""
+    if words[0].tag != "IN" or any(word.tag in ("PRP", "EX", ",", "CD") for word in words):
+        return False
+    return not any(
+        word.tag.startswith(("NN", "RB")) and following.tag.startswith(("DT", "PRP", "NN", "JJ"))
+        for word, following in pairwise(words)
+    )
 
 
 def _is_finite(words: Words, index: int) -> bool:

@@ -17,13 +17,19 @@ from cer_plugin.formats.pair import Pair
 from cer_plugin.labels import EFFECT
 
 _NEEDS_MORE = re.compile(
-    rf"(?:\b(?:{SPEECH_VERBS}|the|an?|and|or|but|than|that (?:is|was)|reason (?:is|was)|it (?:is|was|be))"
-    r"|['’]s)\.$"
+    rf"(?:\b(?:{SPEECH_VERBS}|the|an?|and|or|but|than|which|who|that (?:is|was)|it (?:is|was|be))"
+    r"|\b(?:it|that)['’]s|\breasons?\b.* (?:is|was|are|were))\.$"
 )
 _EMPTY = re.compile(
     r"(?:It|This|That|I|You|He|She|We|They)(?: ?(?:['’](?:s|d|ll|m|re)|n['’]t)| (?:is|was|am|are|were|be|been"
     r"|do|does|did|have|has|had|can|could|will|would|must|may|might|shall|should|not|all|so|only|think|thought"
     r"|suppose|guess|see|know|say|it|that|this|partly|\w+bly|mainly|simply|just))+\.",
+)
+_LONGEST_BEFORE_SO = 30
+_LONG_CLAUSE = 25
+_ASIDES = {"which", "where", "while", "whereas", "even", "especially", "although", "though"}
+_ABOUT_TALKING = re.compile(
+    r"(?:i|we) (?:\S+ ){0,3}(?:think|guess|mean|suppose|say|ask|wonder|talk|want)(?:ing)?\b"
 )
 _ABLE = {"can", "could", "may", "might"}
 _WILLING = {"will", "would", "'ll", "'d", "wo", "ca", "should", "shall", "need", "do", "does"}
@@ -45,7 +51,7 @@ def mine_blocks(blocks: Iterable[Block], rules: Sequence[Rule], rejections: Coun
         (without_opening_links(candidate.first), without_opening_links(candidate.second))
         for _, _, candidate in found
     ]
-    tagged = tag(f"{text[:1].upper()}{text[1:].rstrip('. ')}." for both in sides for text in both if text)
+    tagged = tag(f"{text.rstrip('. ')}." for both in sides for text in both if text)
     for (document, source, candidate), (first, second) in zip(found, sides, strict=True):
         first_words, second_words = (next(tagged)[:-1] if text else [] for text in (first, second))
         try:
@@ -61,7 +67,9 @@ def _sentences(candidate: Candidate, first: str, left: Words, second: str, right
     rule = candidate.rule
     if candidate.position == "leading":
         first = second
-        left, right = _split_at_comma(right)
+        left, right = _split_at_comma(right, rule)
+    elif rule.label == EFFECT and not rule.needs_pause:
+        right = clauses.with_verb_restored(right)
     if not left or not right:
         raise Rejected("fragment")
     if rule.may_be_degree:
@@ -72,6 +80,9 @@ def _sentences(candidate: Candidate, first: str, left: Words, second: str, right
     right = _first_clause(right, narrow=effect_first)
     if rule.may_be_temporal:
         _check_since(*((right, left) if effect_first else (left, right)))
+
+    if right[0].text in ("which", "who", "whom", "whose", "of"):
+        raise Rejected("fragment")
 
     borrowed = ""
     if candidate.position in ("between", "inside") and not effect_first and _lacks_subject(right):
@@ -93,18 +104,27 @@ def _text(text: str, words: Words) -> str:
     return text[words[0].start : words[-1].end]
 
 
-def _split_at_comma(words: Words) -> tuple[Words, Words]:
+def _split_at_comma(words: Words, rule: Rule) -> tuple[Words, Words]:
     """Divide "A, B" at the first comma that has a whole clause on either side."""
-    for index, word in enumerate(words):
-        if word.text == "," and clauses.main_verb(words[:index]) is not None:
-            rest = words[index + 1 :]
-            if clauses.starts_with_subject(rest) or clauses.is_command(rest):
-                return words[:index], rest
-    raise Rejected("fragment")
+    splits = [
+        (words[:index], words[index + 1 :])
+        for index, word in enumerate(words)
+        if word.text == ","
+        and (clauses.starts_with_subject(words[index + 1 :]) or clauses.is_command(words[index + 1 :]))
+    ]
+    if not rule.may_be_temporal:  # "Since" can take a noun phrase, so its clause is not certain.
+        splits += [(clauses.with_verb_restored(left), right) for left, right in splits]
+    for left, right in splits:
+        if clauses.main_verb(left) is not None:
+            return left, right
+    raise Rejected("temporal" if rule.may_be_temporal and splits else "fragment")
 
 
 def _nearest_clause(words: Words, *, narrow: bool) -> Words:
     """In "A, but B because C", C explains B alone. A cause may keep its "and"."""
+    texts = [word.text for word in words]
+    if narrow and "because" in texts[2:]:
+        words = words[: texts.index("because", 2)]  # "A because B, and because C": C explains A too.
     keeps_and = not narrow and len(words) <= MAX_WORDS * 0.6
     joints = clauses.joints(words, {"but", "so", "yet"} if keeps_and else {"but", "so", "yet", "and", "for"})
     return words[joints[-1] + 1 :] if joints else words
@@ -114,11 +134,23 @@ def _first_clause(words: Words, *, narrow: bool) -> Words:
     keeps_and = len(words) <= MAX_WORDS * (0.4 if narrow else 0.6)
     conjunctions = {"but", "so", "yet", "for", "because", "though", "although"}
     joints = clauses.joints(words, conjunctions if keeps_and else {*conjunctions, "and"})
-    return words[: joints[0]] if joints else words
+    words = words[: joints[0]] if joints else words
+    words = words[: clauses.end_of_clause(words)]
+    if len(words) > _LONG_CLAUSE:
+        asides = (
+            at for at in range(4, len(words) - 1) if words[at].text == "," and words[at + 1].text in _ASIDES
+        )
+        words = words[: next((at for at in asides if clauses.main_verb(words[:at]) is not None), None)]
+    return words
 
 
 def _lacks_subject(words: Words) -> bool:
-    return words[0].tag in ("VBD", "VBZ", "MD") and len(words) > 2 and words[1].tag != "PRP"
+    if len(words) < 3 or words[1].tag == "PRP":
+        return False
+    takes_object = (
+        words[0].tag == "VBN" and words[0].text.endswith(("ed", "t")) and words[1].tag in ("DT", "PRP$")
+    )
+    return words[0].tag in ("VBD", "VBZ", "MD") or takes_object
 
 
 def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
@@ -127,9 +159,13 @@ def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
     subject_follows = len(right) > 1 and right[1].tag in ("NN", "NNS", "NNP", "NNPS")
     if opening.tag in ("JJ", "VBN", "VBG") and not (subject_follows and opening.tag == "JJ"):
         raise Rejected("degree")
-    if opening.tag == "RB" and len(right) > 1 and (right[1].tag in clauses.FINITE or right[1].text == "that"):
+    if clauses.is_inverted(right) or (opening.tag == "RB" and [word.text for word in right[1:2]] == ["that"]):
         raise Rejected("degree")
     if candidate.position != "between":
+        # After a long sentence, or before "what I mean is", an opening "So" sums up or moves on.
+        about_talking = opening.tag == "WP" or _ABOUT_TALKING.match(" ".join(word.text for word in right[:6]))
+        if max(len(left), len(right)) > _LONGEST_BEFORE_SO or about_talking:
+            raise Rejected("change of topic")
         return
     if left[0].text == "as" or [word.text for word in left[:2]] == ["just", "as"]:
         raise Rejected("comparison")
@@ -142,7 +178,7 @@ def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
     )
     if modal in _ABLE and not negated and (not candidate.paused or right[0].tag == "PRP"):
         raise Rejected("purpose")
-    if not candidate.paused and modal in _WILLING | _ABLE - {"could"}:
+    if not candidate.paused and (modal in _WILLING | _ABLE - {"could"} or clauses.is_command(left)):
         raise Rejected("purpose")
 
 

@@ -25,7 +25,7 @@ QUOTE = re.compile(f"{_DOUBLE_QUOTE}|{_OPENING_SINGLE}|{_CLOSING_SINGLE}")
 
 # A name or phrase that is quoted as part of the sentence, as in: they call it "the well".
 _EMBEDDED = re.compile(
-    r"""(?:(?<=\w\ )|^)(?:["“][^"“”]{0,80}[^"“” ,.!?;—]["”]|['‘]\w[^'‘’"“”]{0,40}(?<=\w)['’](?!\w))
+    r"""(?:(?<=[\w)]\ )|^)(?:["“][^"“”]{0,80}[^"“” ,.!?;—]["”]|['‘]\w[^'‘’"“”]{0,40}(?<=\w)['’](?!\w))
       | (?<=\w\ )["“][^"“”.!?]{1,40}[,.]["”]
       | \([^()]*\)""",
     re.VERBOSE,
