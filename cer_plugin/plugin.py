@@ -9,10 +9,12 @@ import cer_plugin.metrics.relation_metrics
 import cer_plugin.models.arct_cue
 import cer_plugin.models.arct_lstm
 import cer_plugin.models.arct_transformer
+import cer_plugin.models.ensemble
 import cer_plugin.models.entailment_baseline
 import cer_plugin.models.pair_classifier
 import cer_plugin.models.top_tuned_encoder
 import cer_plugin.predictors.arct
+import cer_plugin.predictors.ensemble
 import cer_plugin.predictors.sentence_pair
 import cer_plugin.training.optimisation
 import cer_plugin.training.trainer

@@ -1,0 +1,19 @@
+"""Join models of one task into an archive that answers by majority vote.
+
+A tie goes to the higher mean probability. `allennlp evaluate` and `allennlp predict` accept the result.
+"""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("members", metavar="ARCHIVE", type=Path, nargs="+")
+    parser.add_argument("-o", "--output", metavar="ARCHIVE", type=Path, required=True)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from cer_plugin.models.ensemble_archive import write_ensemble
+
+    write_ensemble(arguments.members, arguments.output)
+    print(f"Saved an ensemble of {len(arguments.members)} models to {arguments.output}")
