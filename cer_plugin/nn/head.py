@@ -4,6 +4,8 @@ import numpy as np
 from torch import Tensor, nn
 
 from cer_plugin.labels import LABELS, MIRROR_COLUMNS
+from cer_plugin.nn.kernels import Dropout
+from cer_plugin.nn.layers import Linear
 from cer_plugin.nn.packing import Indices, Packed
 from cer_plugin.nn.pair_encoder import PairEncoder
 
@@ -14,11 +16,10 @@ class RelationHead(nn.Module):
     def __init__(self, encoder: PairEncoder, *, consistent: bool) -> None:
         super().__init__()
         self.consistent = consistent
+        hidden = Linear(encoder.output_width, encoder.shape.width)
+        nn.Linear.reset_parameters(hidden)
         self.mlp = nn.Sequential(
-            nn.Dropout(encoder.shape.dropout),
-            nn.Linear(encoder.output_width, encoder.shape.width),
-            nn.GELU(),
-            nn.Linear(encoder.shape.width, len(LABELS)),
+            Dropout(encoder.shape.dropout), hidden, nn.GELU(), nn.Linear(encoder.shape.width, len(LABELS))
         )
 
     def forward(self, encoder: PairEncoder, sentences: Packed, first: Indices, second: Indices) -> Tensor:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from cer_plugin.nn.kernels import Dropout, linear
 from cer_plugin.nn.packing import Spans
 
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
@@ -40,6 +41,9 @@ class Linear(nn.Linear):
     def reset_parameters(self) -> None:
         pass
 
+    def forward(self, rows: Tensor) -> Tensor:
+        return linear(rows, self.weight, self.bias)
+
 
 def randomise(module: nn.Module) -> None:
     """BERT's initialisation, for the weights that nothing is loaded into."""
@@ -61,7 +65,7 @@ class Embeddings(nn.Module):
         self.positions = _unset_embedding(shape.positions, shape.width)
         self.segments = _unset_embedding(shape.segments, shape.width)
         self.norm = nn.LayerNorm(shape.width, eps=shape.norm_epsilon)
-        self.dropout = nn.Dropout(shape.dropout)
+        self.dropout = Dropout(shape.dropout)
 
     def forward(self, ids: Tensor, spans: Spans, segments: Tensor | None = None) -> Tensor:
         """(tokens,) -> (tokens, width). Positions start again in every span."""
@@ -82,7 +86,7 @@ class Update(nn.Module):
         self.activation = ACTIVATIONS[shape.activation]()
         self.contract = Linear(shape.feedforward_width, shape.width)
         self.contract_norm = nn.LayerNorm(shape.width, eps=shape.norm_epsilon)
-        self.dropout = nn.Dropout(shape.dropout)
+        self.dropout = Dropout(shape.dropout)
 
     def forward(self, attended: Tensor, hidden: Tensor) -> Tensor:
         hidden = self.merge_norm(self.dropout(self.merge(attended)) + hidden)
@@ -127,7 +131,7 @@ class Layer(nn.Module):
         start = queries.first(hidden)
         query_weight, key_weight, value_weight = self.project.weight.chunk(3)
         query_bias, _, value_bias = self.project.bias.chunk(3)
-        query = functional.linear(start, query_weight, query_bias).unflatten(1, (self.heads, -1))
+        query = linear(start, query_weight, query_bias).unflatten(1, (self.heads, -1))
         folded = query.transpose(0, 1) @ key_weight.unflatten(0, (self.heads, -1))  # (heads, spans, width)
         tokens = keys.pad(hidden)[:, None]
         scale = query.shape[-1] ** -0.5
