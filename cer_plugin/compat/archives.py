@@ -61,6 +61,8 @@ def _extract(path: PathLike, folder: Path) -> None:
             raise
         raise InputError(path, None, f"not a model archive, or truncated or damaged ({error})") from None
     _check_contents(path, folder)
+    if not any((folder / name).is_file() for name in ("weights.th", "best.th")):
+        raise InputError(path, None, "not a model archive: it has no weights.th")
 
 
 def _checked_members(path: PathLike, archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:

@@ -2,9 +2,11 @@
 
 import collections
 import errno
+import os
+import re
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -45,22 +47,44 @@ def save_whole_and_load_safely(checkpointer: ModuleType) -> None:
         return {point for point in original(self) if Path(self._training_state_path(*point)).is_file()}
 
 
-def keep_best_weights(trainer: ModuleType) -> None:
-    """AllenNLP writes best.th after the epoch's checkpoint, and that checkpoint does not name it."""
+def take_folder_names_literally(checkpointer: ModuleType) -> None:
+    """AllenNLP would find no checkpoint in "run[1]", and would remove batch 10's along with batch 1's."""
+
+    def iglob(pattern: str) -> list[str]:
+        folder, name = os.path.split(pattern)
+        names = [name]
+        if re.search(r"_b\d+\*\.th$", name):
+            names = [name.replace("*", ""), name.replace("*", "_w*")]
+        return [str(file) for name in names for file in Path(folder).glob(name)]
+
+    vars(checkpointer)["glob"] = SimpleNamespace(iglob=iglob)
+
+
+def resume_where_it_stopped(trainer: ModuleType) -> None:
+    """AllenNLP writes best.th and asks about patience after the epoch's checkpoint, which knows neither."""
     vars(trainer)["torch"] = torch_with(save=_save)
 
     @around(trainer.GradientDescentTrainer, "_maybe_restore_checkpoint")
     def restore(original: Callable[..., Any], self: Any) -> None:
         original(self)
-        epochs = self._start_after_epochs_completed
-        if not epochs or not self._serialization_dir or self._checkpointer.state_is_sharded:
+        if not self._serialization_dir:
             return
         folder = Path(self._serialization_dir)
-        self._best_model_filename = str(folder / "best.th")
-        if not self._primary:
+        if self._primary:
+            for leftover in folder.glob(".*.th.*.partial"):
+                leftover.unlink()
+        epochs = self._start_after_epochs_completed
+        if epochs and self._metric_tracker.should_stop_early():
+            self._num_epochs = epochs
+        if not epochs or self._checkpointer.state_is_sharded:
             return
-        for leftover in folder.glob(".*.partial"):
-            leftover.unlink()
+        best = folder / "best.th"
         is_at_epoch_end = self._start_after_batches_in_epoch_completed == 0
-        if is_at_epoch_end and self._metric_tracker.is_best_so_far() and self._moving_average is None:
-            self._save_model_state(self._best_model_filename)
+        is_best = is_at_epoch_end and self._metric_tracker.is_best_so_far()
+        if is_best and self._primary:
+            if self._moving_average is not None:
+                self._moving_average.assign_average_value()
+            self._save_model_state(str(best))
+            if self._moving_average is not None:
+                self._moving_average.restore()
+        self._best_model_filename = str(best)

@@ -9,6 +9,7 @@ from typing import Any
 
 from cer_plugin.compat.wrapping import around
 from cer_plugin.errors import UserError
+from cer_plugin.formats.atomic_write import replacing
 from cer_plugin.formats.settings import JSONNET_FUNCTIONS
 
 
@@ -50,3 +51,12 @@ def understand_union_syntax(from_params: ModuleType) -> None:
         if isinstance(annotation, types.UnionType):
             annotation = typing.Union[annotation.__args__]  # noqa: UP007
         return original(annotation)
+
+
+def write_config_whole(params: ModuleType) -> None:
+    """`--recover` rewrites config.json, and a full disk would leave a run that cannot be recovered."""
+
+    @around(params.Params, "to_file")
+    def to_file(original: Callable[..., Any], self: Any, params_file: str, *args: Any, **kwargs: Any) -> None:
+        with replacing(params_file) as scratch:
+            original(self, scratch, *args, **kwargs)

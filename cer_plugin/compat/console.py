@@ -1,17 +1,14 @@
-"""The console shows progress, results and one-line errors. The log file keeps everything."""
+"""The console shows progress, results and each warning once. The log file keeps everything."""
 
 import logging
 import os
 import re
-import sys
-import traceback
 import warnings
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 from cer_plugin.compat.wrapping import around
-from cer_plugin.errors import UserError, describe
 
 _DETAIL_LOGGERS = ("allennlp", "cached_path", "httpx", "httpcore", "huggingface_hub", "tqdm", "root")
 _PROGRESS = re.compile(
@@ -19,23 +16,24 @@ _PROGRESS = re.compile(
 )
 _NOISE = re.compile(
     r"You provided a validation dataset but patience|Worker \d+ (completed|finishing training)"
+    r"|Spacy models .* Downloading"
 )
-# How a data loader's or a distributed worker's exception reaches the main process.
-_FROM_WORKER = re.compile(r"(?:cer_plugin\.errors\.\w+|ConfigurationError): (.*)\s*$")
 
 
-def _wants_everything() -> bool:
-    return bool(os.environ.get("ALLENNLP_DEBUG") or os.environ.get("ALLENNLP_LOG_LEVEL"))
+class _ConsoleFilter(logging.Filter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._warnings_shown: set[str] = set()
 
-
-def _is_for_console(record: logging.LogRecord) -> bool:
-    message = str(record.msg)
-    if record.levelno >= logging.WARNING:
-        return not _NOISE.match(message)
-    if record.name.endswith("console_logger"):
-        return record.funcName == "on_epoch"
-    is_detail = record.name.startswith(_DETAIL_LOGGERS)
-    return not is_detail or bool(_PROGRESS.match(message))
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING:
+            message = record.getMessage()
+            is_new = message not in self._warnings_shown
+            self._warnings_shown.add(message)
+            return is_new and not _NOISE.match(message)
+        if record.name.endswith("console_logger"):
+            return record.funcName == "on_epoch"
+        return not record.name.startswith(_DETAIL_LOGGERS) or bool(_PROGRESS.match(str(record.msg)))
 
 
 class _PlainFormatter(logging.Formatter):
@@ -44,14 +42,27 @@ class _PlainFormatter(logging.Formatter):
         return prefix + super().format(record)
 
 
+def _hide_loading_bar() -> None:
+    """transformers has one switch for its own bar and the hub's, but a download is worth seeing."""
+    from huggingface_hub.utils import are_progress_bars_disabled, enable_progress_bars
+    from transformers.utils.logging import disable_progress_bar
+
+    if not are_progress_bars_disabled():
+        disable_progress_bar()
+        enable_progress_bars()
+
+
 def _tidy_console() -> None:
-    if _wants_everything():
+    if os.environ.get("ALLENNLP_DEBUG") or os.environ.get("ALLENNLP_LOG_LEVEL"):
         return
+    _hide_loading_bar()
     # AllenNLP's use of torch.cuda.amp would be announced on every run.
     warnings.filterwarnings("ignore", category=FutureWarning, module="allennlp")
+    # On a full disk, each line of the log would print a traceback before the real error.
+    logging.raiseExceptions = False
     for handler in logging.getLogger().handlers:
         if type(handler) is logging.StreamHandler:
-            handler.addFilter(_is_for_console)
+            handler.addFilter(_ConsoleFilter())
             handler.setFormatter(_PlainFormatter())
 
 
@@ -62,39 +73,8 @@ def keep_details_in_log_file(common_logging: ModuleType) -> None:
         _tidy_console()
 
 
-def report_errors_plainly(commands: ModuleType) -> None:
+def show_only_progress(commands: ModuleType) -> None:
     @around(commands, "main")
     def main(original: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
-        from allennlp.common.util import SigTermReceived
-
         _tidy_console()
-        try:
-            original(*args, **kwargs)
-        except (KeyboardInterrupt, SigTermReceived) as stop:
-            print("interrupted", file=sys.stderr)
-            sys.exit(130 if isinstance(stop, KeyboardInterrupt) else 143)
-        except Exception as error:
-            message = _users_fault(error)
-            if message is None or os.environ.get("ALLENNLP_DEBUG"):
-                raise
-            sys.exit(f"\nerror: {message}" if sys.stderr.isatty() else f"error: {message}")
-
-
-def _users_fault(error: Exception) -> str | None:
-    """The message for an error that the user can mend; None for a bug, which keeps its traceback."""
-    from allennlp.common.checks import ConfigurationError
-
-    if isinstance(error, UserError | ConfigurationError | OSError):
-        return describe(error)
-    if type(error).__name__ in ("WorkerError", "ProcessRaisedException"):
-        found = _FROM_WORKER.search(str(error))
-        return found[1] if found else None
-    files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
-    if any(file.endswith(os.path.join("common", "params.py")) for file in files):  # noqa: PTH118
-        return f"in the config or its overrides: {describe(error)}"
-    if isinstance(error, TypeError) and any(file.endswith("from_params.py") for file in files):
-        if unknown := re.search(r"unexpected keyword argument ('\w+')", str(error)):
-            return f"unknown config key {unknown[1]}"
-        if files[-1].endswith("from_params.py"):
-            return f"in the config: {error}"
-    return None
+        original(*args, **kwargs)

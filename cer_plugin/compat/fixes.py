@@ -1,19 +1,33 @@
 """Which fixes follow the import of which module. Each is `file.function` here, and is given the module."""
 
 FIXES: dict[str, tuple[str, ...]] = {
-    "allennlp.commands": ("console.report_errors_plainly",),
+    "allennlp.commands": ("console.show_only_progress", "messages.report_errors_plainly"),
     "allennlp.commands.evaluate": ("evaluate.default_to_gpu", "evaluate.accept_batch_size_and_commas"),
-    "allennlp.commands.predict": ("predict.default_to_gpu_and_batches", "predict.read_and_write_safely"),
+    "allennlp.commands.predict": (
+        "predict.default_to_gpu_and_batches",
+        "predict.read_and_write_safely",
+        "predict.check_predictor_arguments",
+    ),
+    "allennlp.commands.train": (
+        "distributed.score_whole_test_file",
+        "messages.report_workers_errors_plainly",
+    ),
     "allennlp.common.cached_transformers": ("hugging_face.restore_tokenizer_methods",),
     "allennlp.common.from_params": ("configs.understand_union_syntax",),
     "allennlp.common.logging": ("console.keep_details_in_log_file",),
-    "allennlp.common.params": ("configs.add_jsonnet_functions",),
+    "allennlp.common.params": ("configs.add_jsonnet_functions", "configs.write_config_whole"),
     "allennlp.common.plugins": ("registry.load_only_this_plugin",),
     "allennlp.common.registrable": ("registry.import_names_on_demand",),
     "allennlp.common.util": ("spacy_models.never_download", "evaluate.write_metrics_atomically"),
     "allennlp.evaluation.evaluator": ("evaluate.report_whole_results",),
     "allennlp.models.archival": ("archives.extract_safely", "archives.write_whole"),
-    "allennlp.training.checkpointer": ("checkpoints.save_whole_and_load_safely",),
-    "allennlp.training.gradient_descent_trainer": ("checkpoints.keep_best_weights",),
+    "allennlp.training.checkpointer": (
+        "checkpoints.save_whole_and_load_safely",
+        "checkpoints.take_folder_names_literally",
+    ),
+    "allennlp.training.gradient_descent_trainer": (
+        "checkpoints.resume_where_it_stopped",
+        "distributed.keep_step_counts_equal",
+    ),
     "allennlp.training.learning_rate_schedulers.pytorch_lr_schedulers": ("training.drop_verbose_argument",),
 }

@@ -1,6 +1,8 @@
 """Fixes to `allennlp predict`."""
 
 import argparse
+import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from types import ModuleType
@@ -53,3 +55,21 @@ def read_and_write_safely(predict: ModuleType) -> None:
     def run(original: Callable[..., Any], self: Any) -> None:
         with open_atomic(self._output_path) if self._output_path else nullcontext() as self._output_file:
             original(self)
+
+
+def check_predictor_arguments(predict: ModuleType) -> None:
+    @around(predict, "_get_predictor")
+    def get_predictor(original: Callable[..., Any], arguments: argparse.Namespace) -> Any:
+        try:
+            is_object = isinstance(json.loads(arguments.predictor_args.strip() or "{}"), dict)
+        except ValueError:
+            is_object = False
+        if not is_object:
+            raise UserError("""--predictor-args must be a JSON object, such as '{"attention": true}'""")
+        try:
+            return original(arguments)
+        except TypeError as error:
+            key = re.search(r"unexpected keyword argument '(\w+)'", str(error))
+            if key and f'"{key[1]}"' in arguments.predictor_args:
+                raise UserError(f"unknown key '{key[1]}' in --predictor-args") from None
+            raise

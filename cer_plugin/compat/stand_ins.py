@@ -63,17 +63,42 @@ class _Deferred:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._resolve()(*args, **kwargs)
 
+    def __getitem__(self, key: Any) -> Any:
+        return self._resolve()[key]
+
+    def __instancecheck__(self, instance: Any) -> bool:
+        return isinstance(instance, self._resolve())
+
 
 def deferred(module: str, names: Sequence[str]) -> Any:
-    """A slow import, put off until first use. Fit for names that are only called or asked for attributes."""
+    """A slow import, put off until first use. Not for a name that is subclassed or caught."""
     if names:
         return SimpleNamespace(**{name: _Deferred(module, f"{module}.{name}") for name in names})
     return _Deferred(module, module.partition(".")[0])
 
 
+def _transformers_without_models(module: str, names: Sequence[str]) -> Any:
+    """The two base classes appear only in annotations, and importing them doubles the start-up time."""
+    loaders = vars(deferred(module, ("AutoConfig", "AutoModel", "AutoTokenizer")))
+    return SimpleNamespace(PreTrainedModel=Any, PreTrainedTokenizer=Any, **loaders)
+
+
 def _hub_without_git(module: str, names: Sequence[str]) -> Any:
     reason = "push-to-hf needs classes that huggingface_hub has removed; upload with `hf upload` instead"
     return _unavailable(reason, module)
+
+
+def _nltk_without_downloads(module: str, names: Sequence[str]) -> Any:
+    """Importing must not reach the network. On first use, NLTK says which data to download."""
+    return (
+        None if names else SimpleNamespace(data=importlib.import_module("nltk.data"), download=lambda _: None)
+    )
+
+
+def _optional_rouge(module: str, names: Sequence[str]) -> Any:
+    """The scorer is built while importing, so it is using the scorer that must say what is missing."""
+    missing = optional("py-rouge")(module, names)
+    return missing and SimpleNamespace(Rouge=lambda **_: missing)
 
 
 def _transformers_with_adamw(module: str, names: Sequence[str]) -> Any:
@@ -104,15 +129,21 @@ STAND_INS: dict[str, Mapping[str, StandIn]] = {
     "allennlp.training.gradient_descent_trainer": _CLIPPING,
     "allennlp.training.optimizers": {"transformers": _transformers_with_adamw},
     "allennlp.training.util": _CLIPPING,
-    "allennlp_models.rc.tools.narrativeqa": {"rouge": optional("py-rouge")},
+    "allennlp_models.rc.tools.narrativeqa": {"nltk": _nltk_without_downloads, "rouge": _optional_rouge},
     "cached_path.schemes.gs": {"google": optional("google-cloud-storage")},
     "cached_path.schemes.r2": _BOTO,
     "cached_path.schemes.s3": _BOTO,
     # The rest only make the start quick.
+    "allennlp.common.cached_transformers": {"transformers": _transformers_without_models},
     "allennlp.common.file_utils": {"lmdb": deferred},
+    "allennlp.data.data_loaders.data_collator": {"transformers": deferred},
+    "allennlp.data.tokenizers.pretrained_transformer_tokenizer": {"transformers": deferred},
+    "allennlp.data.vocabulary": {"transformers": deferred},
     "allennlp.modules.elmo": {"h5py": deferred},
     "allennlp.modules.elmo_lstm": {"h5py": deferred},
     "allennlp.modules.token_embedders.embedding": {"h5py": deferred},
+    "allennlp.modules.token_embedders.pretrained_transformer_embedder": {"transformers": deferred},
+    "allennlp.modules.transformer.activation_layer": {"transformers": deferred},
     "allennlp.training.callbacks.tensorboard": {"tensorboardX": deferred},
     "allennlp.training.metrics.auc": {"sklearn": deferred},
     "allennlp.training.metrics.evalb_bracketing_scorer": {"nltk": deferred},
@@ -125,7 +156,9 @@ def import_with_stand_ins(stand_ins: Mapping[str, StandIn]) -> Callable[..., Any
     def import_(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
-        stand_in = None if level else stand_ins.get(name) or stand_ins.get(name.partition(".")[0])
+        # A C extension called from the module imports through here too. It alone passes a list.
+        is_own = not level and not isinstance(fromlist, list)
+        stand_in = is_own and (stand_ins.get(name) or stand_ins.get(name.partition(".")[0]))
         answer = stand_in(name, fromlist or ()) if stand_in else None
         return builtins.__import__(name, globals, locals, fromlist, level) if answer is None else answer
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from allennlp.common.file_utils import cached_path
@@ -38,11 +39,14 @@ class PairReader(DatasetReader):
     @overrides(check_signature=False)
     def _read(self, file_path: Any) -> Iterator[Instance]:
         split = PairSplit.open(local_copy(file_path), self.format)
-        for index, pair in enumerate(self.shard_iterable(split.pairs())):
+        if self.max_instances is not None:
+            # It is kept in the archive, so it cuts what `evaluate` reads too.
+            logger.warning("reading at most %d pairs of each file (max_instances)", self.max_instances)
+        for index, pair in self.shard_iterable(enumerate(split.pairs())):
             if index == 0 and pair.source == _SAMPLE_SOURCE:
                 logger.warning(
-                    "%s is the bundled, model-written sample, and figures on it say nothing about real data",
-                    file_path,
+                    "%s holds the bundled, model-written sample; figures on it say nothing about real data",
+                    Path(split.files[0]).parent,
                 )
             yield self.instance(pair, split)
 

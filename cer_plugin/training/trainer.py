@@ -1,6 +1,9 @@
 """AllenNLP's trainer, with bf16, exact resumption, and validation that scores every row."""
 
 import inspect
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -26,7 +29,9 @@ class CerTrainer(GradientDescentTrainer):
         super().__init__(*args, **kwargs)
         self._bf16 = precision == "bf16"
         self._run_seed = torch.initial_seed()
+        self._shuffle_seed = random.getrandbits(32)
         self._seeded_step: int | None = None
+        self._weighted_loss = self._loss_weight = 0.0
 
     @overrides(check_signature=False)
     def batch_outputs(self, batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
@@ -34,23 +39,48 @@ class CerTrainer(GradientDescentTrainer):
             # Dropout and negatives then depend on the step alone, and a recovered run repeats them.
             self._seeded_step = self._total_batches_completed
             torch.manual_seed(hash((self._run_seed, self._rank, self._seeded_step)) % 2**32)
-        if not self._bf16:
-            return super().batch_outputs(batch, for_training)
-        with torch.autocast(self.cuda_device.type, dtype=torch.bfloat16):
-            return super().batch_outputs(batch, for_training)
+        with torch.autocast(self.cuda_device.type, dtype=torch.bfloat16) if self._bf16 else nullcontext():
+            outputs = super().batch_outputs(batch, for_training)
+        if not for_training and "loss" in outputs:
+            weight = float(outputs.get(getattr(self.model, "batch_weight_key", ""), 1))
+            self._weighted_loss += weight * float(outputs["loss"])
+            self._loss_weight += weight
+        return outputs
 
     @overrides(check_signature=False)
-    def _validation_loss(self, epoch: int) -> tuple[float, float | None, int]:
+    def _train_epoch(self, epoch: int) -> dict[str, float]:
+        # Recovery skips validation, whose loader may draw from the generator that shuffles the rows.
+        random.seed(f"{self._shuffle_seed} {self._rank} {epoch}")
+        metrics = super()._train_epoch(epoch)
+        skipped = self._start_after_batches_in_epoch_completed
+        if skipped and epoch == self._start_after_epochs_completed and "loss" in metrics:
+            # AllenNLP divides by the batches that recovery skipped as well.
+            metrics["loss"] *= self._batches_in_epoch_completed / (self._batches_in_epoch_completed - skipped)
+        return metrics
+
+    @overrides(check_signature=False)
+    def _validation_loss(self, epoch: int) -> tuple[float, float | None, float]:
+        """Weighted as in `allennlp evaluate`, so that batch size and workers do not change the loss."""
+        self._weighted_loss = self._loss_weight = 0.0
+        with self._validating_alone():
+            _, penalty, batches = super()._validation_loss(epoch)
+        if penalty and batches:
+            penalty *= self._loss_weight / batches
+        return self._weighted_loss, penalty, self._loss_weight
+
+    @contextmanager
+    def _validating_alone(self) -> Iterator[None]:
         """AllenNLP stops every worker when the first runs out of rows, so the last rows go unscored.
 
         This plugin's metrics meet only at the end, so each worker can finish its share alone.
         """
         if not is_distributed() or not getattr(self.model, "reduces_metrics_at_end", False):
-            return super()._validation_loss(epoch)
+            yield
+            return
         self._pytorch_model.eval()
         wrapped = self._ddp_wrapped_model  # type: ignore[has-type]
         self._distributed, self._ddp_wrapped_model = False, None
         try:
-            return super()._validation_loss(epoch)
+            yield
         finally:
             self._distributed, self._ddp_wrapped_model = True, wrapped
