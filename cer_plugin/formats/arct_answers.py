@@ -53,10 +53,13 @@ def read_answers(path: PathLike) -> dict[str, int]:
 def _answer_rows(path: PathLike) -> Iterator[Row]:
     lines = more_itertools.peekable(item for item in read_lines(path) if _cells(item[1]))
     first = lines.peek((0, ""))[1]
-    if first.lstrip().startswith(("{", "[")) or "warrant0" in fold(first):
+    names = [fold(cell) for cell in _cells(first)]
+    # A table has other columns, or these two in another order. A comment may say anything.
+    is_table = "id" in names and names[::2] != ["id"] and not first.startswith("# ")
+    if is_table or first.lstrip().startswith(("{", "[")):
         if path == "-":
             raise InputError(path, None, "standard input can only give `ID LABEL` lines; name a file")
-        yield from read_rows(path, [Layout(("warrant0", "warrant1"))])
+        yield from read_rows(path, [Layout(("id",))])
         return
     for number, line in lines:
         cells = _cells(line)

@@ -35,11 +35,14 @@ class PairTemplate(FromParams):
 
 
 def _joined(texts: list[str]) -> str:
-    """Each text becomes a sentence; without a full stop, two of them would run into one."""
-    ended = (
-        text if text.rstrip("\"'”’)").endswith((".", "!", "?")) else f"{text}." for text in texts if text
-    )
-    return " ".join(text[0].upper() + text[1:] for text in ended)
+    return " ".join(_as_sentence(text) for text in texts if text)
+
+
+def _as_sentence(text: str) -> str:
+    """Without a full stop, two texts would run into one. Byte-level tokenizers see odd spaces as words."""
+    text = " ".join(text.split())
+    is_ended = text.rstrip("\"'”’)").endswith((".", "!", "?"))
+    return text[:1].upper() + text[1:] + ("" if is_ended else ".")
 
 
 @Model.register("multiple_choice")

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from cer_plugin.errors import UserError
+from cer_plugin.nn.kernels import Dropout
 from cer_plugin.nn.packing import Packed, Spans
 
 POOLINGS = ("last", "max", "mean")
@@ -20,7 +21,7 @@ class SentenceLstm(nn.Module):
     def __init__(self, input_width: int, width: int, dropout: float) -> None:
         super().__init__()
         self.lstm = nn.LSTM(input_width, width, batch_first=True)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, vectors: Tensor, spans: Spans) -> Tensor:
         """(tokens, input width) -> (tokens, width).
