@@ -96,6 +96,14 @@ def test_an_id_of_zero_is_an_id():
     assert Row.from_object({"id": "", "idx": 0}).id == 0
 
 
+def test_the_limits_on_a_title_and_a_quoted_row(read):
+    assert read("title\n" * 29 + 'one,two\n"a' + "\n" * 1000 + '",b') == [(31, "a", "b")]
+    with pytest.raises(InputError, match="no column 'one'"):
+        read("title\n" * 30 + "one,two\na,b")
+    with pytest.raises(InputError, match="not closed"):
+        read('one,two\n"a' + "\n" * 1001 + '",b')
+
+
 def test_the_limits_on_a_sentence_and_a_header(read):
     longest = "a" * MAX_TEXT_CHARACTERS
     assert read(f'one,two\n"{longest}",b') == [(2, longest, "b")]

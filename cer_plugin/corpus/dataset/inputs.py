@@ -33,13 +33,18 @@ def fetched_anli_files() -> list[Path]:
 
 
 def _files(path: Path) -> list[Path]:
-    if (path / "pairs").is_dir() or (path / "stats.json").exists():
+    if (path / "pairs").is_dir() or _is_mined(path):
         return _mined_files(path)
-    if path.name == "pairs" and (path.parent / "stats.json").exists():
+    if path.name == "pairs" and _is_mined(path.parent):
         return _mined_files(path.parent)
     if is_dataset(path):
         return [path / name for name in SPLIT_FILES]
     return [path] if str(path) == "-" else [Path(file) for file in data_files(path)]
+
+
+def _is_mined(folder: Path) -> bool:
+    """Whether `cer mine` has finished, or at least started, in the folder."""
+    return (folder / "stats.json").exists() or (folder / ".work").is_dir()
 
 
 def _mined_files(folder: Path) -> list[Path]:

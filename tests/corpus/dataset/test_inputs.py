@@ -64,6 +64,13 @@ def test_bad_input_gives_one_line_and_no_folder(dataset, capsys, rows, message):
     assert message in line and not dataset.output.exists()
 
 
+def test_the_pairs_folder_of_a_run_that_is_still_going_is_refused(dataset, mined, capsys):
+    (mined / "stats.json").unlink()
+    (mined / ".work").mkdir()
+    assert dataset(mined / "pairs") == 1
+    assert "mining is unfinished" in capsys.readouterr().err
+
+
 def test_atomic_is_split_by_event_with_its_own_shares(dataset, corpus):
     assert dataset(dataset.write("events.jsonl", events(range(50))), dataset.write("b.jsonl", corpus())) == 0
     assert [split["sources"]["atomic"] for split in dataset.manifest["splits"].values()] == [80, 10, 10]
