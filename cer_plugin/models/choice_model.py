@@ -1,6 +1,6 @@
 """What all multiple-choice models share: the losses, the accuracy, and the partial-input controls."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -24,7 +24,7 @@ def ranking_loss(scores: Tensor, answers: Tensor) -> Tensor:
     return functional.multi_margin_loss(scores, answers) * scores.shape[1]
 
 
-_LOSSES = {"log": functional.cross_entropy, "ranking": ranking_loss}
+_LOSSES: dict[str, Callable[..., Tensor]] = {"log": functional.cross_entropy, "ranking": ranking_loss}
 
 
 class ChoiceModel(StoredModel):
