@@ -13,6 +13,7 @@ FIXES: dict[str, tuple[str, ...]] = {
         "messages.report_workers_errors_plainly",
     ),
     "allennlp.common.cached_transformers": ("hugging_face.restore_tokenizer_methods",),
+    "allennlp.common.file_utils": ("training.cache_tensors_readably",),
     "allennlp.common.from_params": ("configs.understand_union_syntax",),
     "allennlp.common.logging": ("console.keep_details_in_log_file",),
     "allennlp.common.params": ("configs.add_jsonnet_functions", "configs.write_config_whole"),

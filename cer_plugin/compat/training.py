@@ -40,3 +40,12 @@ def drop_verbose_argument(schedulers: ModuleType) -> None:
 
     lr_scheduler = _Overlay(torch.optim.lr_scheduler, ReduceLROnPlateau=reduce_on_plateau)
     vars(schedulers)["torch"] = torch_with(optim=_Overlay(torch.optim, lr_scheduler=lr_scheduler))
+
+
+def cache_tensors_readably(file_utils: ModuleType) -> None:
+    """A weights-only load cannot read the newest pickle protocol, which `TensorCache` asks for."""
+
+    def save(tensor: torch.Tensor, file: Any, pickle_protocol: int) -> None:
+        torch.save(tensor, file)
+
+    vars(file_utils)["torch"] = torch_with(save=save)

@@ -14,6 +14,7 @@ from cer_plugin.nn.hugging_face import load_pretrained
 
 logger = logging.getLogger(__name__)
 
+NO_VECTORS = "no word vectors were given or found under CER_DATA/vectors; using random vectors"
 _PAPER_WIDTH = 300
 
 
@@ -65,7 +66,7 @@ class Scratch(BackboneSource):
         ]
         width, vectors = self._width or _PAPER_WIDTH, None
         if self._vectors_file is None:
-            logger.warning("no word vectors were given or found under CER_DATA/vectors; using random vectors")
+            logger.warning(NO_VECTORS)
         else:
             width = vector_width(self._vectors_file)
             if self._width not in (None, width):

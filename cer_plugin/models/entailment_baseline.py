@@ -1,5 +1,6 @@
 """Gives a stock allennlp-models classifier the same pairs, negatives and metrics as the other models."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,15 +8,19 @@ import torch
 from allennlp.common import Lazy
 from allennlp.data import Vocabulary
 from allennlp.models import Model
+from allennlp.modules import Embedding
 from overrides import overrides
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
 from cer_plugin.labels import LABELS
+from cer_plugin.models.backbones import NO_VECTORS
 from cer_plugin.models.pair_model import PairModel
 from cer_plugin.nn.packing import Indices
 from cer_plugin.nn.tokenizer import split_words
+
+logger = logging.getLogger(__name__)
 
 
 @Model.register("entailment_baseline")
@@ -27,6 +32,9 @@ class EntailmentBaseline(PairModel):
         vocab.add_tokens_to_namespace(list(LABELS), "labels")
         self.model = model.construct(vocab=vocab)
         self._max_tokens = max_tokens
+        tables = [module for module in self.model.modules() if isinstance(module, Embedding)]
+        if not self._restoring and any(table._pretrained_file is None for table in tables):
+            logger.warning(NO_VECTORS)
 
     @overrides
     def pair_logits(self, sentences: Sequence[str], first: Indices, second: Indices) -> Tensor:

@@ -27,6 +27,8 @@ class CerTrainer(GradientDescentTrainer):
         if precision not in _PRECISIONS:
             raise UserError(f"unknown precision '{precision}'; expected {' or '.join(_PRECISIONS)}")
         super().__init__(*args, **kwargs)
+        if self._num_epochs < 1:
+            raise UserError("trainer.num_epochs must be at least 1")
         self._bf16 = precision == "bf16"
         self._run_seed = torch.initial_seed()
         self._shuffle_seed = random.getrandbits(32)
