@@ -1,7 +1,7 @@
 """Mine cause-and-effect sentence pairs from text.
 
-Reads plain text, Project Gutenberg books, WikiExtractor output, MediaWiki dumps, tokenised corpora, JSON Lines
-and Parquet, compressed or not. Writes DIR/pairs/*.jsonl and DIR/stats.json. Run it again to resume.
+Reads plain text, Project Gutenberg books, WikiExtractor output, MediaWiki dumps, tokenised corpora, JSON
+Lines and Parquet, compressed or not. Writes DIR/pairs/*.jsonl and DIR/stats.json. Run again to resume.
 """
 
 import argparse
@@ -66,7 +66,7 @@ def _megabytes(text: str) -> float:
 def run(arguments: argparse.Namespace) -> int:
     from loguru import logger
 
-    from cer_plugin.corpus.mining import executors, slurm
+    from cer_plugin.corpus.mining import executors, ray_cluster, slurm
     from cer_plugin.corpus.mining.inputs import find_inputs
     from cer_plugin.corpus.mining.rules import load_rules
     from cer_plugin.corpus.mining.tagger import require_tagger
@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
     plan = Plan(inputs, rules, round(arguments.chunk_mb * 1e6), arguments.text_field)
     require_tagger()
     if arguments.executor == "ray":
-        executors.require_ray()
+        ray_cluster.require_ray()
     elif arguments.executor == "slurm":
         slurm.require_slurm(workspace.root, arguments.partition)
 
@@ -97,7 +97,7 @@ def run(arguments: argparse.Namespace) -> int:
             return 0
         else:
             if arguments.executor == "ray":
-                cluster = executors.on_ray(
+                cluster = ray_cluster.on_ray(
                     arguments.workers, arguments.ray_address or os.getenv("RAY_ADDRESS")
                 )
             else:

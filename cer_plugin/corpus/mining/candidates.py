@@ -14,9 +14,10 @@ _STOP_OR_DASH = re.compile(rf"{_STOP.pattern}|—")
 _HEDGES = (
     "probably|possibly|perhaps|maybe|partly|partially|mainly|mostly|largely|chiefly|primarily|principally"
     "|simply|merely|just|only|solely|purely|precisely|apparently|presumably|likely|especially|particularly"
-    "|not least|at least|in (?:large )?part|no doubt|doubtless|most|very|all|first|firstly|also|i suppose|i think"
+    "|not least|at least|in (?:large )?part|no doubt|doubtless"
+    "|(?:most|very) (?:likely|probably)|(?<=, )(?:all|first|firstly)|also|i suppose|i think"
 )
-_HEDGE = re.compile(rf"(?:[ ,]+(?!(?:all|first|most)\b(?<![,] ...))(?:{_HEDGES}))+[ ,]*$", re.I)
+_HEDGE = re.compile(rf"(?:[ ,(—]+(?:{_HEDGES}))+[ ,]*$", re.I)
 _ONLY_FILLERS = re.compile(rf"[\W_]*(?:(?:{FILLERS}|{_HEDGES}|so|ever|long)\b[\W_]*)*", re.I)
 _NEGATION = re.compile(
     rf"(?:\bnot|n['’]t|\bnever|\bnor|\bneither|\bless)(?: (?:{_HEDGES}|so much|be|\w+ly))* *$", re.I
@@ -25,6 +26,7 @@ _NEGATED = re.compile(r"\bnot\b|n['’]t\b|\bnever\b", re.I)
 _CORRECTION = re.compile(
     r"\bbut,? (?:(?:rather|\w+ly|only|just) )?(?:because|to|for|from|in order|out of|rather)\b"
 )
+_DENIED_REASON = re.compile(r"(?<=\w)[,— ]+not because .* but (?:\w+ly |rather )?$")
 _PAUSE = re.compile(r"(?:[,;:—(]|\band(?: so)?),? *$", re.I)
 _SUBJECT = re.compile(r" (?:I|he|she|we|they|it|you|there|the|his|her|my|our|their|don['’]t|please)\b")
 _SPEAKER = re.compile(r"(?:[A-Z][\w.’'-]* ?){1,3}: ")
@@ -87,6 +89,8 @@ def _candidate(rules: list[Rule], text: str, start: int, end: int) -> Candidate:
     position = "start" if _ONLY_FILLERS.fullmatch(lead_in) else "middle"
     for rule, objection in zip(rules, objections, strict=True):
         allowed = SHAPES[rule.shape]
+        if "leading" in allowed and "," not in after and rule is not rules[-1]:
+            continue
         if "leading" in allowed and (position == "start" or _opens_clause(lead_in, len(rules) == 1)):
             place = "leading"
         elif position == "start":
@@ -110,7 +114,7 @@ def _is_mid_phrase(before: str, after: str) -> bool:
 def _opens_clause(lead_in: str, unambiguous: bool) -> bool:
     """Whether a leading marker starts a clause in mid-sentence: "...; but because A, B"."""
     joint = r"[;:]|[,;:] (?:and|but|so)" if unambiguous else r"[,;:] (?:and|but|so)|\bthat,"
-    return bool(re.search(rf"(?:{joint}),? $", lead_in[-10:]))
+    return bool(re.search(rf"(?:{joint}),? $", lead_in[-10:])) and "not because" not in lead_in
 
 
 def _yields_to_leading(rules: list[Rule], lead_in: str) -> bool:
@@ -150,8 +154,12 @@ def _cut(rule: Rule, position: str, previous: str | None, before: str, after: st
         if "," not in second:
             raise Rejected("fragment")
     elif position == "between":
-        if _NEGATION.search(before[-60:]) or (_NEGATED.search(before) and _CORRECTION.search(after)):
+        if corrected := _DENIED_REASON.search(before):
+            before = before[: corrected.start()]
+        elif _NEGATION.search(before[-60:]) or (_NEGATED.search(before) and _CORRECTION.search(after)):
             raise Rejected("negated cause")
+        if before.endswith(" , "):
+            raise Rejected("markup or missing words")
         paused = bool(_PAUSE.search(before[-12:]))
         if rule.needs_pause and not paused and not (rule.may_be_degree and _SUBJECT.match(after)):
             raise Rejected("marker out of place")

@@ -29,7 +29,7 @@ _CUTS = [
 
 
 def read_text(path: Path, warn: Callable[[str], None]) -> Iterator[str]:
-    """Yield the text in pieces that end with a paragraph where they can, and with "\\n" for every line end."""
+    """Yield the text in pieces that end with a paragraph where they can. Line ends become "\\n"."""
     return in_pieces(_decode(path, warn))
 
 

@@ -15,6 +15,7 @@ from defusedxml.expatreader import create_parser
 from cer_plugin.errors import InputError
 from cer_plugin.formats.json_rows import json_rows
 from cer_plugin.formats.row import Row, fold
+from cer_plugin.formats.text import DAMAGED_STREAM, open_binary
 
 MAX_RECORD_CHARACTERS = 32 * 2**20
 """A record is parsed whole. At four bytes a character, a few copies of this much still fit in 1 GB."""
@@ -65,7 +66,8 @@ def parquet_rows(path: Path, wanted: Collection[str]) -> Iterator[Row]:
 
     number = 0
     try:
-        with pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as table:
+        with open_binary(path) as stream:
+            table = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
             names = table.schema_arrow.names
             columns = [name for name in names if fold(name) in wanted]
             if not {fold(name) for name in columns} - {"id", "title"} and "title" not in map(fold, columns):
@@ -75,7 +77,7 @@ def parquet_rows(path: Path, wanted: Collection[str]) -> Iterator[Row]:
                 for cells in batch.to_pylist():
                     number += 1
                     yield Row.from_object(cells, path, number)
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+    except (pyarrow.ArrowException, *DAMAGED_STREAM, UnicodeError) as error:
         raise InputError(path, None, f"not readable as Parquet after row {number}: {error}") from None
 
 

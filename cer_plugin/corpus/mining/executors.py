@@ -1,19 +1,15 @@
-"""Runs the stages on this machine or on Ray, and waits for them."""
+"""Runs the stages one after another, and waits for them."""
 
 import logging
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 
-from datatrove.executor.ray import RayPipelineExecutor
 from tqdm import tqdm
 
 from cer_plugin.corpus.mining.local_executor import WatchfulLocalExecutor
 from cer_plugin.corpus.mining.stages import MergeStage, MineStage, ReadStage, Stage
 from cer_plugin.corpus.mining.workspace import Plan, Workspace
-from cer_plugin.errors import UserError
 
 logger = logging.getLogger(__name__)
 
@@ -40,44 +36,9 @@ def run_stages(workspace: Workspace, plan: Plan, run_stage: RunStage, *, progres
 def on_this_machine(workers: int) -> Iterator[RunStage]:
     def run_stage(stage: Stage, items: int) -> None:
         # A task for each item keeps every worker busy to the end.
-        WatchfulLocalExecutor([stage], tasks=items, workers=workers, **_bookkeeping(stage)).run()
+        WatchfulLocalExecutor([stage], tasks=items, workers=workers, **stage.bookkeeping).run()
 
     yield run_stage
-
-
-def require_ray() -> None:
-    if find_spec("ray") is None:
-        raise UserError("--executor ray needs Ray: pip install 'cer-plugin[ray]'")
-
-
-@contextmanager
-def on_ray(workers: int, address: str | None) -> Iterator[RunStage]:
-    """Join the cluster at `address`, or start a private one on this machine for the length of the run."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    import ray
-
-    def run_stage(stage: Stage, items: int) -> None:
-        # Each Ray task starts a process and loads the tagger, so there are no more tasks than workers.
-        tasks = min(items, workers)
-        RayPipelineExecutor([stage], tasks=tasks, mem_per_cpu_gb=1, **_bookkeeping(stage)).run()
-
-    private = {"num_cpus": workers, "include_dashboard": False, "object_store_memory": 100 * 2**20}
-    is_private = address in (None, "local")
-    try:
-        ray.init(
-            address or "local", log_to_driver=False, logging_level="ERROR", **(private if is_private else {})
-        )
-    except (ConnectionError, ValueError) as error:
-        raise UserError(f"Ray did not start: {error}") from None
-    try:
-        yield run_stage
-    finally:
-        ray.shutdown()
-
-
-def _bookkeeping(stage: Stage) -> dict[str, object]:
-    # The workspace knows what is done. datatrove's own marks go by task number, which changes between runs.
-    return {"logging_dir": str(stage.workspace.work / "logs" / stage.name), "skip_completed": False}
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from cer_plugin.corpus.mining.readers import Block
 from cer_plugin.corpus.mining.rules import Rule
 from cer_plugin.corpus.mining.sentences import SPEECH_VERBS
 from cer_plugin.corpus.mining.tagger import tag
-from cer_plugin.corpus.mining.tidying import MAX_WORDS, Rejected, as_sentence, without_opening_links
+from cer_plugin.corpus.mining.tidying import Rejected, as_sentence, without_opening_links
 from cer_plugin.formats.pair import Pair
 from cer_plugin.labels import EFFECT
 
@@ -77,7 +77,7 @@ def _sentences(candidate: Candidate, first: str, left: Words, second: str, right
     effect_first = rule.label == EFFECT
     if candidate.position != "leading":
         left = _nearest_clause(left, narrow=effect_first)
-    right = _first_clause(right, narrow=effect_first)
+    right = _first_clause(right)
     if rule.may_be_temporal:
         _check_since(*((right, left) if effect_first else (left, right)))
 
@@ -125,13 +125,13 @@ def _nearest_clause(words: Words, *, narrow: bool) -> Words:
     texts = [word.text for word in words]
     if narrow and "because" in texts[2:]:
         words = words[: texts.index("because", 2)]  # "A because B, and because C": C explains A too.
-    keeps_and = not narrow and len(words) <= MAX_WORDS * 0.6
+    keeps_and = not narrow and len(words) <= _LONG_CLAUSE
     joints = clauses.joints(words, {"but", "so", "yet"} if keeps_and else {"but", "so", "yet", "and", "for"})
     return words[joints[-1] + 1 :] if joints else words
 
 
-def _first_clause(words: Words, *, narrow: bool) -> Words:
-    keeps_and = len(words) <= MAX_WORDS * (0.4 if narrow else 0.6)
+def _first_clause(words: Words) -> Words:
+    keeps_and = len(words) <= _LONG_CLAUSE
     conjunctions = {"but", "so", "yet", "for", "because", "though", "although"}
     joints = clauses.joints(words, conjunctions if keeps_and else {*conjunctions, "and"})
     words = words[: joints[0]] if joints else words
@@ -176,7 +176,8 @@ def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
     negated = any(
         word.text in ("not", "n't", "never", "only", "hardly") for word in right[verb + 1 : verb + 2]
     )
-    if modal in _ABLE and not negated and (not candidate.paused or right[0].tag == "PRP"):
+    is_advice = opening.text == "you" and modal != "could" and not clauses.is_command(left)
+    if modal in _ABLE and not negated and (not candidate.paused or (opening.tag == "PRP" and not is_advice)):
         raise Rejected("purpose")
     if not candidate.paused and (modal in _WILLING | _ABLE - {"could"} or clauses.is_command(left)):
         raise Rejected("purpose")

@@ -23,7 +23,8 @@ _PIECES_IN_A_PART = 32
 _MOST_FAULTS_LISTED = 10
 
 _GUTENBERG_START = re.compile(
-    r"^ *\*{3} ?START OF (?:THE|THIS) PROJECT GUTENBERG(?:[^*]{0,400}\*{3}|.*)|^ *\*END\*? ?THE SMALL PRINT.*",
+    r"^ *\*{3} ?START OF (?:THE|THIS) PROJECT GUTENBERG(?:[^*]{0,400}\*{3}|.*)"
+    r"|^ *\*END\*? ?THE SMALL PRINT.*",
     re.IGNORECASE | re.MULTILINE,
 )
 _GUTENBERG_END = re.compile(r"\n[ *]*END OF (?:THE |THIS )?PROJECT GUTENBERG", re.IGNORECASE)

@@ -18,6 +18,16 @@ class _StageJob(SlurmPipelineExecutor):
     def launch_merge_stats(self) -> None:
         """The merge stage does this, and covers the chunks of earlier runs too."""
 
+    def get_distributed_env(self, node_rank: int = -1) -> dict[str, str]:
+        """A task runs on one node, so it need not ask Slurm's controller for its peers."""
+        return {
+            "datatrove_node_ips": "localhost",
+            "datatrove_cpus_per_task": str(self.cpus_per_task),
+            "datatrove_mem_per_cpu": str(self.mem_per_cpu_gb),
+            "datatrove_gpus_on_node": "0",
+            "datatrove_executor": "SLURM",
+        }
+
 
 def require_slurm(output: Path, partition: str | None) -> None:
     if shutil.which("sbatch") is None:
@@ -63,9 +73,8 @@ def submit(
             env_command=f'export PATH={shlex.quote(str(Path(sys.executable).parent))}:"$PATH"',
             sbatch_args={"kill-on-invalid-dep": "yes", **options},
             depends_job_id=jobs[-1] if jobs else None,
-            logging_dir=str(workspace.work / "logs" / stage.name),
-            skip_completed=False,
             with_srun=False,
+            **stage.bookkeeping,
         )
         try:
             job.launch_job()

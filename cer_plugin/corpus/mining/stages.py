@@ -32,6 +32,11 @@ class Stage(PipelineStep):
         super().__init__()
         self.workspace = workspace
 
+    @property
+    def bookkeeping(self) -> dict[str, Any]:
+        """Executor settings. datatrove marks what is done by task number, which changes between runs."""
+        return {"logging_dir": str(self.workspace.work / "logs" / self.name), "skip_completed": False}
+
 
 class ReadStage(Stage):
     """Only decompresses and cuts, which cannot be shared out within one file; all costly work comes later."""

@@ -5,7 +5,7 @@ import re
 from cer_plugin.corpus.mining.sentences import SPEECH_VERBS
 
 MIN_WORDS = 2
-MAX_WORDS = 50
+MAX_WORDS = 60
 
 HOLE = "\ufffc"
 """Stands where markup held words that are now lost."""

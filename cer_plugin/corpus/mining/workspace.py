@@ -25,6 +25,7 @@ from cer_plugin.formats.atomic_write import open_atomic
 
 FORMAT_VERSION = 1
 _CHUNKS_IN_A_BATCH = 2
+_WAYS_OUT = "Use another folder, or --force to replace it"
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,10 @@ class Workspace:
             self._clear()
         if plan_file.exists():
             if change := _difference(read_json(plan_file), wanted):
-                raise UserError(
-                    f"{self.root} holds a different run: {change}. Use another folder, or --force to replace it"
-                )
+                raise UserError(f"{self.root} holds a different run: {change}. {_WAYS_OUT}")
             self._tidy()
         elif self.stats_file.exists() or any(self.root.glob("pairs/*")):
-            raise UserError(f"{self.root} holds other output. Use another folder, or --force to replace it")
+            raise UserError(f"{self.root} holds other output. {_WAYS_OUT}")
         else:
             self._clear()
             write_json(plan_file, wanted)

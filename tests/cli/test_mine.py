@@ -1,0 +1,236 @@
+import contextlib
+import gzip
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from cer_plugin.cli import main
+
+CHUNKS = ["--chunk-mb", "0.002", "--quiet"]
+PAGES = 600
+
+# Runs each task of a job array at once, so a job is over by the time its id is printed.
+SBATCH = """#!/bin/bash
+script="${@: -1}"
+log="$(dirname "$0")/submitted"
+echo "$(grep -o 'job-name=.*' "$script") ${*:1:$#-1}" >> "$log"
+last=$(sed -n 's/^#SBATCH --array=0-\\([0-9]*\\).*/\\1/p' "$script")
+for task in $(seq 0 "$last"); do SLURM_ARRAY_TASK_ID=$task bash "$script" >&2 || exit 1; done
+echo "Submitted batch job $(wc -l < "$log")"
+"""
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    """One dump of many chunks, and a small book."""
+    folder = tmp_path_factory.mktemp("corpus")
+    pages = (
+        f'<doc id="{n}" title="Farm {n}">\nThe farm lost {n} sheep, so the owner sold it. '
+        f"It was so sad. He wept because he had loved it for {n} days.\n</doc>\n"
+        for n in range(2, PAGES + 2)
+    )
+    (folder / "wiki").mkdir()
+    (folder / "wiki" / "dump.gz").write_bytes(gzip.compress("".join(pages).encode()))
+    (folder / "books").mkdir()
+    (folder / "books" / "mill.txt").write_text("The wheel broke. Hence the mill closed.", encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def clean_run(corpus, tmp_path_factory):
+    output = tmp_path_factory.mktemp("clean")
+    assert mine(corpus, output) == 0
+    return result(output)
+
+
+@pytest.fixture
+def book(tmp_path):
+    (tmp_path / "books").mkdir()
+    path = tmp_path / "books" / "mill.txt"
+    path.write_text("The wheel broke, so the mill closed.", encoding="utf-8")
+    return path
+
+
+def mine(inputs, output, *options):
+    return main(["mine", str(inputs), "-o", str(output), "--workers", "1", *CHUNKS, *options])
+
+
+def command(inputs, output, *options):
+    return [sys.executable, "-m", "cer_plugin.cli", "mine", str(inputs), "-o", str(output), *CHUNKS, *options]
+
+
+def result(output):
+    files = [output / "stats.json", *(output / "pairs").iterdir()]
+    return {file.name: file.read_text(encoding="utf-8") for file in files}
+
+
+def rows(files):
+    return [
+        json.loads(line)
+        for name in sorted(files.keys() - {"stats.json"})
+        for line in files[name].splitlines()
+    ]
+
+
+@contextlib.contextmanager
+def half_way(corpus, output):
+    """A run on two workers that has mined some chunks. Whatever is left of it afterwards is killed."""
+    arguments = command(corpus, output, "--workers", "2")
+    with subprocess.Popen(arguments, start_new_session=True, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while len(list(output.glob(".work/mined/*.json"))) < 2:
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.005)
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def test_pairs_and_stats(clean_run):
+    assert len(clean_run) > 20, "one file is cut into many chunks"
+    assert rows(clean_run)[1] == {
+        "sentence1": "The farm lost 2 sheep.",
+        "sentence2": "The owner sold it.",
+        "label": "isCauseOf",
+        "marker": "so",
+        "document": "wiki/dump.gz#Farm 2",
+        "source": "wiki",
+    }
+    stats = json.loads(clean_run["stats.json"])
+    assert stats["format_version"] == 1
+    assert stats["pairs"] == len(rows(clean_run)) == 2 * PAGES + 1
+    assert stats["markers"]["Hence"] == {"books": 1, "wiki": 0}
+    assert stats["labels"]["isEffectOf"] == {"books": 0, "wiki": PAGES}
+    assert stats["rejections"] == {"degree": PAGES}
+
+
+def test_prints_the_papers_tables_and_progress(book, tmp_path, capsys):
+    assert main(["mine", str(book), "-o", str(tmp_path / "out")]) == 0
+    printed = capsys.readouterr()
+    table = [line.split() for line in printed.out.splitlines()]
+    assert ["Relation", "books", "Total"] in table and ["isCauseOf", "1", "1"] in table
+    assert ["so", "1", "1"] in table and ["To", "this", "end", "0", "0"] in table
+    assert "100%" in printed.err
+
+
+def test_resuming_after_a_kill_gives_the_clean_result(corpus, clean_run, tmp_path):
+    with half_way(corpus, tmp_path) as process:
+        process.kill()
+        process.communicate(timeout=30)  # The workers share the pipe, so it closes only if they stop too.
+    assert not (tmp_path / "stats.json").exists()
+    finished = [tmp_path / "pairs" / f"{record.stem}.jsonl" for record in tmp_path.glob(".work/mined/*.json")]
+    written = [file.stat().st_mtime_ns for file in finished]
+    (tmp_path / "pairs" / ".00001-00030.jsonl.1234.partial").touch()
+
+    assert mine(corpus, tmp_path) == 0
+    assert result(tmp_path) == clean_run
+    assert [file.stat().st_mtime_ns for file in finished] == written
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the workers through /proc")
+def test_a_killed_worker_is_an_error_and_not_a_hang(corpus, tmp_path):
+    with half_way(corpus, tmp_path) as process:
+        children = (
+            Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text(encoding="ascii").split()
+        )
+        workers = [pid for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+        assert all("libtorch" not in Path(f"/proc/{pid}/maps").read_text(encoding="utf-8") for pid in workers)
+        os.kill(int(workers[0]), signal.SIGKILL)
+        errors = process.communicate(timeout=30)[1]
+    assert process.returncode == 1
+    assert "a worker was killed" in errors and "Traceback" not in errors
+
+
+def test_lost_pairs_are_mined_again(book, tmp_path):
+    mine(book, tmp_path / "out")
+    before = result(tmp_path / "out")
+    next(tmp_path.glob("out/pairs/*")).unlink()
+    assert mine(book, tmp_path / "out") == 0
+    assert result(tmp_path / "out") == before
+
+
+def test_changed_inputs_and_rules_are_refused_until_forced(book, tmp_path, capsys):
+    output = tmp_path / "out"
+    assert mine(book, output) == mine(book, output) == 0
+    assert mine(book, output, "--markers", "all") == 1
+    assert "the rules have changed" in capsys.readouterr().err
+    book.write_text("The river rose, so the bridge fell down.", encoding="utf-8")
+    assert mine(book, output) == 1
+    assert "mill.txt has changed" in capsys.readouterr().err
+    assert mine(book, output, "--force") == 0
+    assert [row["sentence1"] for row in rows(result(output))] == ["The river rose."]
+
+
+def test_an_unreadable_file_is_named_and_the_rest_is_mined(book, tmp_path, capsys):
+    book.with_name("cut.gz").write_bytes(gzip.compress(b"Some text.")[:-6])
+    book.with_name("gone.txt").symlink_to("nowhere")
+    for _ in range(2):
+        assert mine(book.parent, tmp_path / "out") == 1
+        errors = capsys.readouterr().err
+        assert "cut.gz, line 1: the file is truncated" in errors and "gone.txt: no such file" in errors
+    stats = json.loads(result(tmp_path / "out")["stats.json"])
+    assert (stats["pairs"], stats["unreadable_files"]) == (1, 2)
+
+
+def test_two_runs_cannot_share_a_folder(book, tmp_path, capsys):
+    with FileLock(tmp_path / "out" / ".work" / "lock"):
+        assert mine(book, tmp_path / "out") == 1
+    assert "another `cer mine`" in capsys.readouterr().err
+
+
+def test_a_local_ray_cluster_gives_the_same_result(corpus, clean_run, tmp_path):
+    arguments = command(corpus, tmp_path, "--executor", "ray", "--ray-address", "local", "--workers", "2")
+    with tempfile.TemporaryDirectory() as scratch:  # pytest's folders are too long for Ray's sockets.
+        environment = {**os.environ, "RAY_TMPDIR": scratch, "TMPDIR": scratch}
+        finished = subprocess.run(arguments, capture_output=True, text=True, timeout=300, env=environment)
+        logs = {file.name for file in Path(scratch).glob("ray/session_2*/logs/*")}
+    assert finished.returncode == 0, finished.stderr
+    assert "raylet.out" in logs and "dashboard.log" not in logs, "the API server contacts metadata addresses"
+    assert result(tmp_path) == clean_run
+
+
+def install(tmp_path, monkeypatch, **scripts):
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for name, text in scripts.items():
+        (folder / name).write_text(text, encoding="utf-8")
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    return folder
+
+
+def test_slurm_jobs_give_the_same_result(corpus, clean_run, tmp_path, monkeypatch):
+    tools = install(tmp_path, monkeypatch, sbatch=SBATCH)
+    options = ["--executor", "slurm", "--partition", "cpu", "--workers", "2", "--sbatch", "account=lab"]
+    assert mine(corpus, tmp_path / "out", *options) == 0
+    assert result(tmp_path / "out") == clean_run
+    read, mining, merge = (tools / "submitted").read_text(encoding="utf-8").splitlines()
+    assert "cer-read" in read and "dependency" not in read
+    assert "cer-mine" in mining and "--dependency=afterok:1" in mining
+    assert "cer-merge" in merge and "--dependency=afterok:2" in merge
+    script = (tmp_path / "out/.work/logs/mine/launch_script.slurm").read_text(encoding="utf-8")
+    assert "#SBATCH --account=lab" in script and "#SBATCH --partition=cpu" in script
+
+
+def test_queued_slurm_jobs_keep_their_folder(book, tmp_path, monkeypatch, capsys):
+    install(
+        tmp_path, monkeypatch, sbatch="#!/bin/sh\necho Submitted batch job 7", squeue="#!/bin/sh\necho 7 PD"
+    )
+    assert mine(book, tmp_path / "out", "--executor", "slurm", "--partition", "cpu") == 0
+    assert mine(book, tmp_path / "out") == 1
+    assert "still work on" in capsys.readouterr().err
+
+
+def test_a_refused_job_is_an_error(book, tmp_path, monkeypatch, capsys):
+    install(tmp_path, monkeypatch, sbatch="#!/bin/sh\nexit 1")
+    assert mine(book, tmp_path / "out", "--executor", "slurm", "--partition", "cpu") == 1
+    assert "sbatch refused the read job" in capsys.readouterr().err
