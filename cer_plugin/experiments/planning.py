@@ -28,6 +28,7 @@ from cer_plugin.formats.settings import how_to_get
 _SEED_KEYS = ("random_seed", "numpy_seed", "pytorch_seed")
 # From the shell, these would start every baseline from one archive, and spread each run over all GPUs.
 _NOT_INHERITED = {"CER_INIT": "", "CER_DEVICES": ""}
+_SAMPLE_NOTE = "These runs use the bundled, model-written sample. Figures on it say nothing about real data."
 
 
 def load_grid(path: Path, profile: str) -> Grid:
@@ -57,7 +58,18 @@ def make_plan(grid_file: Path, profile: str, root: Path) -> Plan:
         for seed in grid.seeds_of(system):
             sources = [runs[source] for source in grid.sources_of(system, seed)]
             runs[system.name, seed] = planner.run(system, seed, sources)
+    sources = (source for run in runs.values() for source in (run, *run.evaluations.values()))
+    if any(_is_sample(Path(file)) for source in sources for file in source.checksums):
+        grid.notes.insert(0, _SAMPLE_NOTE)
     return Plan(grid_file=str(grid_file), profile=profile, grid=grid, runs=list(runs.values()))
+
+
+def _is_sample(file: Path) -> bool:
+    """Beside the bundled configs, or a copy of them."""
+    return any(
+        folder.name == "sample" and (folder.parent / "lib" / "environment.libsonnet").is_file()
+        for folder in file.parents
+    )
 
 
 class _Planner:

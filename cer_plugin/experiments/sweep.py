@@ -17,7 +17,7 @@ from cer_plugin.errors import UserError, describe
 from cer_plugin.experiments.executors import Executor, LocalExecutor, RayExecutor
 from cer_plugin.experiments.job import Job
 from cer_plugin.experiments.planning import make_plan
-from cer_plugin.experiments.records import ARCHIVE, FAILURE, LOG, PLAN, Obstacle, Plan, PlannedRun
+from cer_plugin.experiments.records import ARCHIVE, FAILURE, LOG, PLAN, RUN_RECORD, Obstacle, Plan, PlannedRun
 from cer_plugin.formats import settings
 
 # What a run on another machine takes from this shell.
@@ -41,7 +41,7 @@ def sweep(
     *,
     only: Sequence[str] = (),
     build_only: bool = False,
-    resources: Resources = Resources(),  # noqa: B008
+    resources: Resources = Resources(),
     say: Callable[[str], None] = print,
 ) -> Counter[str]:
     """Counts the runs that are "done", "failed" and "absent"."""
@@ -102,14 +102,12 @@ class _Sweep:
         self._outcomes: dict[str, str] = {}
 
     def run(self, resources: Resources) -> Counter[str]:
-        waiting = []
+        waiting = self._unfinished()
         for run in self._runs.values():
             if run.obstacle:
                 self._finish(run, run.obstacle.status, run.obstacle.reason)
-            elif run.has_model(self._root) and not run.evaluations_to_do(self._root):
+            elif run not in waiting:
                 self._outcomes[run.folder] = "done"
-            else:
-                waiting.append(run)
         if earlier := list(self._outcomes.values()).count("done"):
             self._say(f"{earlier} of {len(self._runs)} runs were done already")
         self._mention_absent_evaluations()
@@ -118,6 +116,18 @@ class _Sweep:
             with closing(executor):
                 self._execute(waiting, executor, threads, use_gpu)
         return Counter(self._outcomes.values())
+
+    def _unfinished(self) -> list[PlannedRun]:
+        """An archive that was deleted to save space is made again only if something needs it."""
+        unfinished: list[PlannedRun] = []
+        needed: set[str] = set()
+        for run in reversed(self._runs.values()):
+            has_model, was_made = run.has_model(self._root), (self._root / run.folder / RUN_RECORD).is_file()
+            is_wanted = not was_made or (run.folder in needed and not has_model)
+            if not run.obstacle and (is_wanted or run.evaluations_to_do(self._root)):
+                unfinished.insert(0, run)
+                needed.update([] if has_model else run.needs)
+        return unfinished
 
     def _mention_absent_evaluations(self) -> None:
         notices = (
@@ -138,7 +148,8 @@ class _Sweep:
                     continue
                 waiting.remove(run)
                 sources = (self._runs[need] for need in run.needs)
-                if lost := next((source for source in sources if not source.has_model(self._root)), None):
+                lost = next((source for source in sources if not source.has_model(self._root)), None)
+                if lost and not run.has_model(self._root):
                     self._fail(run, f"needs {lost.label}, which failed")
                     continue
                 (self._root / run.folder / FAILURE).unlink(missing_ok=True)
