@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from cer_plugin import __version__
 from cer_plugin.errors import UserError, describe
 
-_SUBCOMMANDS = ("setup", "configs", "mine", "fetch", "dataset", "arct", "sweep", "ensemble")
+_SUBCOMMANDS = ("setup", "configs", "mine", "fetch", "dataset", "arct", "sweep", "ensemble", "report", "rank")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -112,6 +112,7 @@ class Layer(nn.Module):
 
     def attend(self, projected: Tensor, queries: Spans, keys: Spans) -> Tensor:
         """(tokens, 3 * width) -> (query tokens, width)."""
+        keys = keys.as_keys
         query, key, value = self._by_head(projected, queries, keys)
         attended = self._attention(query, key, value, keys, scale=query.shape[-1] ** -0.5)
         return queries.unpad(attended.transpose(1, 2).flatten(2))
@@ -133,6 +134,7 @@ class Layer(nn.Module):
         query_bias, _, value_bias = self.project.bias.chunk(3)
         query = linear(start, query_weight, query_bias).unflatten(1, (self.heads, -1))
         folded = query.transpose(0, 1) @ key_weight.unflatten(0, (self.heads, -1))  # (heads, spans, width)
+        keys = keys.as_keys
         tokens = keys.pad(hidden)[:, None]
         scale = query.shape[-1] ** -0.5
         mixed = self._attention(folded.transpose(0, 1)[:, None], tokens, tokens, keys, scale=scale)[:, 0]

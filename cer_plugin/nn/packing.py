@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,8 @@ from torch import Tensor
 
 Indices = NDArray[np.int64]
 
+_CPU_VECTOR = 16
+
 
 @dataclass(frozen=True)
 class Spans:
@@ -20,6 +22,7 @@ class Spans:
     starts: Indices
     lengths: Indices
     device: torch.device
+    pad_to_multiple: int = 1
 
     @classmethod
     def end_to_end(cls, lengths: Sequence[int] | Indices, device: torch.device) -> "Spans":
@@ -36,8 +39,17 @@ class Spans:
         return torch.from_numpy(np.ascontiguousarray(values)).to(self.device)
 
     @cached_property
+    def as_keys(self) -> "Spans":
+        """Padded to whole CPU vectors: softmax takes a row's remainder one number at a time."""
+        return replace(self, pad_to_multiple=_CPU_VECTOR) if self.device.type == "cpu" else self
+
+    @cached_property
+    def _slots(self) -> Indices:
+        return np.arange(-(-self.lengths.max() // self.pad_to_multiple) * self.pad_to_multiple)
+
+    @cached_property
     def _occupied(self) -> NDArray[np.bool_]:
-        return np.arange(self.lengths.max()) < self.lengths[:, None]
+        return self._slots < self.lengths[:, None]
 
     @cached_property
     def positions(self) -> Indices:
@@ -56,7 +68,7 @@ class Spans:
 
     @cached_property
     def _padded_rows(self) -> Tensor:
-        steps = np.minimum(np.arange(self.lengths.max()), self.lengths[:, None] - 1)
+        steps = np.minimum(self._slots, self.lengths[:, None] - 1)
         return self.tensor((self.starts[:, None] + steps).ravel())
 
     @cached_property

@@ -37,6 +37,10 @@ class SentenceTokenizer:
     def spell(self, ids: Iterable[int]) -> list[str]:
         return [str(self._pieces.id_to_token(token)) for token in ids]
 
+    def to_str(self) -> str:
+        """Everything that decides a sentence's ids."""
+        return f"{self.special}{self.max_tokens}{self._pieces.to_str()}"
+
     def _whole(self, sentences: Sequence[str]) -> list[list[int]]:
         return [
             item.ids for item in self._pieces.encode_batch_fast(list(sentences), add_special_tokens=False)

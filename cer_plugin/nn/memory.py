@@ -1,0 +1,22 @@
+"""glibc hands large freed blocks back to the system, and faulting them in again took a third of a batch."""
+
+import ctypes
+import platform
+
+import torch
+
+_LARGEST_ADAPTIVE_THRESHOLD = 32 * 2**20
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def reuse_batch_memory() -> None:
+    """Fit for a library: after freeing one such block, glibc keeps up to twice its size by itself."""
+    torch.empty(_LARGEST_ADAPTIVE_THRESHOLD - 2**16, dtype=torch.uint8)
+
+
+def reuse_all_memory() -> None:
+    """For a process that only trains: up to 1 GB of freed memory is kept for the next batch."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**30)

@@ -1,0 +1,1 @@
+"""CausalScorer: scoring and ranking from Python, with each sentence encoded once."""

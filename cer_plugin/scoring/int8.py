@@ -1,0 +1,58 @@
+"""Linear layers in int8, on the oneDNN kernel that torchao's x86 back end compiles to.
+
+Each token has its own scale, so a score does not depend on its batch mates.
+"""
+
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+
+from cer_plugin.errors import UserError
+
+_ZERO = 128
+
+
+class Int8Linear(nn.Module):
+    def __init__(self, linear: nn.Linear, weight_levels: int | None = None) -> None:
+        super().__init__()
+        weight = linear.weight.detach()
+        scales = weight.abs().amax(1).clamp(min=1e-12) / (weight_levels or _weight_levels())
+        self.weight: Tensor
+        self.scales: Tensor
+        self.bias: Tensor
+        self.register_buffer("weight", (weight / scales[:, None]).round().to(torch.int8))
+        self.register_buffer("scales", scales)
+        self.register_buffer("bias", linear.bias.detach())
+        self._packed = torch.ops.onednn.qlinear_prepack(self.weight, None)
+        self._zero_points = torch.zeros(len(weight), dtype=torch.int64)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        # Two reductions are quicker than abs(), which would write a copy.
+        largest = torch.maximum(rows.amax(1, keepdim=True), rows.amin(1, keepdim=True).neg_())
+        step = largest.clamp_(min=1e-12).div_(127)
+        # The cast rounds down, hence the half.
+        levels = torch.addcmul(_ROUNDED_ZERO, rows, step.reciprocal()).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, _ZERO, self._packed, self.scales, self._zero_points, None,
+            1.0, 0, torch.float32, "none", [], "",
+        )  # fmt: skip
+        return torch.addcmul(self.bias, product, step, out=product)
+
+
+_ROUNDED_ZERO = torch.tensor([_ZERO + 0.5])
+
+
+@cache
+def _weight_levels() -> int:
+    """127, or 63 on a CPU without VNNI, whose 16-bit sums would overflow."""
+    ones = nn.Linear(64, 64).requires_grad_(False)
+    ones.weight.fill_(1)
+    rows = torch.ones(64, 64)
+    for levels in (127, 63):
+        try:
+            if torch.allclose(Int8Linear(ones, levels)(rows), ones(rows), rtol=1e-3):
+                return levels
+        except (AttributeError, RuntimeError):
+            break
+    raise UserError("int8 needs oneDNN's integer kernels, which this build of torch lacks; use fp32")

@@ -1,0 +1,72 @@
+import json
+
+import pytest
+
+from cer_plugin import CausalScorer
+from cer_plugin.cli import main
+
+CANDIDATES = ["The path was closed.", "A fuse blew.", "The café flooded."]
+
+
+@pytest.fixture
+def candidates(tmp_path):
+    path = tmp_path / "candidates.txt"
+    path.write_text("\r\n\r\n".join(CANDIDATES), encoding="utf-16")
+    return path
+
+
+@pytest.fixture
+def rank(pair_archive, candidates, capsys):
+    def run(*options, archive=pair_archive):
+        capsys.readouterr()
+        status = main(
+            ["rank", str(archive), "It rained.", "--candidates", str(candidates), *map(str, options)]
+        )
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_json_lines_equal_the_scorer(rank, pair_archive):
+    expected = CausalScorer.load(pair_archive).rank("It rained.", CANDIDATES, "cause", 2)
+    status, output, _ = rank("--relation", "cause", "--top", 2, "--json")
+    assert status == 0
+    assert [json.loads(line) for line in output.splitlines()] == [
+        {
+            "index": item.index,
+            "line": 2 * item.index + 1,
+            "text": item.text,
+            "score": pytest.approx(item.score),
+        }
+        for item in expected
+    ]
+
+
+def test_control_characters_are_shown_as_text(rank, candidates):
+    candidates.write_text("a\x1b[2Jb\n", encoding="utf-8")
+    assert rank()[1].endswith("\ta\\x1b[2Jb\n")
+
+
+def test_the_cache_is_reused_extended_and_rebuilt(rank, candidates, tmp_path):
+    cache = tmp_path / "cache"
+    plain = rank()[1]
+    assert rank("--cache", cache)[1] == plain
+    written = cache.stat().st_ino
+    assert rank("--cache", cache)[1] == plain
+    assert cache.stat().st_ino == written
+    candidates.write_text("Something new.\n", encoding="utf-8")
+    rank("--cache", cache)
+    assert cache.stat().st_ino != written
+    assert "rebuilding it" in rank("--cache", cache, "--precision", "int8")[2]
+
+
+def test_another_file_is_not_overwritten_as_a_cache(rank, candidates):
+    before = candidates.read_bytes()
+    status, _, errors = rank("--cache", candidates)
+    assert (status, candidates.read_bytes()) == (1, before)
+    assert "not a sentence cache" in errors
+
+
+def test_an_empty_list_is_an_error(rank, candidates):
+    candidates.write_text("\n", encoding="utf-8")
+    assert rank() == (1, "", f"error: {candidates}: the file holds no sentences\n")

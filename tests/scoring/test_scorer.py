@@ -1,0 +1,125 @@
+import itertools
+import logging
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from allennlp.models.archival import load_archive
+from allennlp.predictors import Predictor
+
+from cer_plugin import CausalScorer
+from cer_plugin.errors import UserError
+from cer_plugin.scoring import runners
+from cer_plugin.scoring import scorer as scorer_module
+
+WORDS = ["the", "river", "rose", "fuse", "blew", "hall", "dark", "zebra", "naïve", "42", ",", ".", "rain"]
+
+
+@pytest.mark.parametrize("config", ["bert_mul", "bert", "bert_infersent", "esim"])
+def test_any_batching_equals_the_plain_forward_pass(archives, config, monkeypatch):
+    archive = load_archive(archives(config))
+    predictor = Predictor.from_archive(archive)
+    generator = random.Random(0)
+    for _ in range(8):
+        texts = [" ".join(generator.choices(WORDS, k=generator.randint(1, 25))) for _ in range(8)]
+        pairs = [generator.choices(texts, k=2) for _ in range(generator.randint(1, 12))]
+        monkeypatch.setattr(runners, "_WINDOW_NUMBERS", generator.choice([32, 32 * 100, 2**23]))
+        scorer = CausalScorer(
+            archive.model,
+            "cpu",
+            batch_tokens=generator.choice([1, 100, 5000]),
+            cache_megabytes=generator.choice([0, 0.01, 10]),
+        )
+        plain = [predictor.predict(*pair)["probabilities"] for pair in pairs]
+        expected = [[row[label] for label in scorer.labels] for row in plain]
+        np.testing.assert_allclose(scorer.score(pairs), expected, atol=1e-4)
+
+
+def test_score_all_equals_score_across_tiles(scorer, sentences, monkeypatch):
+    sentences.append(sentences[0])
+    expected = scorer.score(itertools.product(sentences, repeat=2)).reshape(6, 6, 3)
+    np.testing.assert_allclose(scorer.score_all(sentences), expected, atol=1e-5)
+    monkeypatch.setattr(scorer_module, "_TILE_SENTENCES", 4)
+    np.testing.assert_allclose(scorer.score_all(sentences), expected, atol=1e-5)
+
+
+def test_each_sentence_is_encoded_once(scorer, sentences, encoded):
+    scorer.score_all(sentences * 2)
+    scorer.rank(sentences[0], sentences)
+    assert len(encoded) == len(sentences)
+
+
+@pytest.mark.parametrize("relation", ["effect", "cause"])
+def test_rank(scorer, sentences, relation):
+    text = "The dam broke."
+    pairs = [(text, other) if relation == "effect" else (other, text) for other in sentences]
+    expected = scorer.score(pairs)[:, 0]
+    ranked = scorer.rank(text, iter(sentences), relation=relation, top_k=3)
+    assert [item.index for item in ranked] == list(np.argsort(-expected)[:3])
+    assert [item.text for item in ranked] == [sentences[item.index] for item in ranked]
+    assert [item.score for item in ranked] == pytest.approx(sorted(expected, reverse=True)[:3], abs=1e-5)
+
+
+def test_the_embedding_has_a_direction(scorer, sentences):
+    forward, backward = scorer.embed([sentences[:2], sentences[1::-1]]).reshape(2, 4, -1)
+    np.testing.assert_allclose(forward[0], backward[1], atol=1e-5)
+    assert np.abs(forward - backward).max() > 0.01
+
+
+def test_an_untrained_class_scores_zero(train_config, sentences):
+    one_way = {
+        "model.one_way": True,
+        "model.consistent": False,
+        "model.training_pairs.reverse": False,
+        "model.evaluation_pairs.reverse": False,
+    }
+    scorer = CausalScorer.load(train_config("bert_mul", one_way))
+    assert scorer.trained_labels == ("isCauseOf", "noRelation")
+    assert not scorer.score_all(sentences)[..., 1].any()
+    assert scorer.rank(sentences[0], sentences, "cause")[-1].score > 0
+
+
+def test_empty_input_gives_empty_output(scorer):
+    assert scorer.score([]).shape == (0, 3)
+    assert scorer.embed([]).shape == (0, 128)
+    assert scorer.score_all([]).shape == (0, 0, 3)
+    assert scorer.rank("It rained.", []) == []
+
+
+def test_threads_share_a_scorer(model, sentences):
+    scorer = CausalScorer(model, cache_megabytes=0.005)
+    jobs = [random.Random(seed).sample(sentences, 4) for seed in range(24)]
+    with ThreadPoolExecutor(6) as pool:
+        results = list(pool.map(scorer.score_all, jobs))
+    for job, result in zip(jobs, results, strict=True):
+        np.testing.assert_allclose(result, scorer.score_all(job), atol=1e-5)
+
+
+def test_long_work_shows_progress(scorer, sentences, monkeypatch, capsys):
+    monkeypatch.setattr(scorer_module, "_SECONDS_BEFORE_PROGRESS", 0)
+    scorer.score_all(sentences)
+    assert "/25" in capsys.readouterr().err
+
+
+def test_truncation_is_reported(scorer, caplog):
+    with caplog.at_level(logging.WARNING):
+        scorer.score([("rain " * 200, "It flooded.")])
+    assert "only the start of 1 long" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda scorer: scorer.score(("ab", "cd")), r"pairs\[0\] must be two sentences"),
+        (lambda scorer: scorer.score([("a", "b"), ("a", " ")]), r"pairs\[1\]\[1\] is empty"),
+        (lambda scorer: scorer.score_all("It rained."), "not one string"),
+        (lambda scorer: scorer.rank("a", ["b", None]), r"candidates\[1\] must be text"),
+        (lambda scorer: scorer.rank("a", ["b"], "why"), "unknown relation"),
+        (lambda scorer: scorer.rank("a", ["b"], top_k=-1), "top_k"),
+        (lambda scorer: scorer.load("absent.tar.gz"), "absent.tar.gz"),
+    ],
+)
+def test_bad_input(scorer, call, message):
+    with pytest.raises(UserError, match=message):
+        call(scorer)
