@@ -52,7 +52,7 @@ def mine(inputs: Sequence[str], workers: int) -> tuple[Cost, dict]:
 
 
 def parse(inputs: Sequence[str], step: int) -> tuple[Cost, float]:
-    """Parse every `step`-th paragraph. Returns the cost, and the megabytes of raw text that they stand for."""
+    """Parse every `step`-th paragraph. Returns the cost, and the megabytes of raw text that it covers."""
     import spacy
 
     raw_size = 0
@@ -87,10 +87,9 @@ def main() -> int:
     print(f"{stats['files']} files, {megabytes:.1f} MB, {stats['pairs']:,} pairs")
     rows = [("parser", parsing, parsed_mb), ("1 worker", one, megabytes), ("2 workers", two, megabytes)]
     for name, cost, size in rows:
+        times = f"{cost.seconds:.1f} s, CPU {cost.cpu_seconds:.1f} s"
         peak = f", peak {cost.peak_mb:.0f} MB" if cost.peak_mb else ""
-        print(
-            f"{name:10} {size / cost.seconds:6.3f} MB/s  {cost.seconds:.1f} s, CPU {cost.cpu_seconds:.1f} s{peak}"
-        )
+        print(f"{name:10} {size / cost.seconds:6.3f} MB/s  {times}{peak}")
     against_parser = (megabytes / one.seconds) / (parsed_mb / parsing.seconds)
     by_cpu_time = (megabytes / one.cpu_seconds) / (parsed_mb / parsing.cpu_seconds)
     scaling = one.seconds / two.seconds

@@ -29,7 +29,7 @@ _CORRECTION = re.compile(
 _DENIED_REASON = re.compile(r"(?<=\w)[,— ]+not because .* but (?:\w+ly |rather )?$")
 _PAUSE = re.compile(r"(?:[,;:—(]|\band(?: so)?),? *$", re.I)
 _SUBJECT = re.compile(r" (?:I|he|she|we|they|it|you|there|the|his|her|my|our|their|don['’]t|please)\b")
-_SPEAKER = re.compile(r"(?:[A-Z][\w.’'-]* ?){1,3}: ")
+_SPEAKER = re.compile(r"(?:[A-Z][\w.’'-]*+ ?){1,3}: ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,7 @@ class Candidate:
     second: str
     paused: bool = True
     """Whether punctuation or "and" precedes the marker."""
+    after_and: bool = False
 
 
 class CandidateFinder:
@@ -179,7 +180,8 @@ def _cut(rule: Rule, position: str, previous: str | None, before: str, after: st
         raise Rejected("fragment")
     if max(words, len(first.split())) > 2 * MAX_WORDS:
         raise Rejected("too long")
-    return Candidate(rule, position, first.strip(), second.strip(", "), paused)
+    after_and = position == "between" and before.rstrip(", ").endswith(" and")
+    return Candidate(rule, position, first.strip(), second.strip(", "), paused, after_and)
 
 
 def _previous_sentence(previous: str | None, before: str) -> str:

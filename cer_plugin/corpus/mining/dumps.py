@@ -25,6 +25,7 @@ _TOO_LONG = f"the record is longer than {MAX_RECORD_CHARACTERS:,} characters; sa
 
 def json_records(path: Path, pieces: Iterable[str]) -> Iterator[Row | InputError]:
     """The rows of a JSON file. In JSON Lines a bad line is yielded as its error, and the rest is read."""
+    lines: Iterator[tuple[int, str | None]]
     lines = ((number, line) for number, line in enumerate(_lines(pieces), 1) if line is None or line.strip())
     head = list(itertools.islice(lines, 1))
     lines = itertools.chain(head, lines)

@@ -31,6 +31,7 @@ _ASIDES = {"which", "where", "while", "whereas", "even", "especially", "although
 _ABOUT_TALKING = re.compile(
     r"(?:i|we) (?:\S+ ){0,3}(?:think|guess|mean|suppose|say|ask|wonder|talk|want)(?:ing)?\b"
 )
+_TALKERS = {"i", "me", "my", "we", "us", "our", "you", "your"}
 _ABLE = {"can", "could", "may", "might"}
 _WILLING = {"will", "would", "'ll", "'d", "wo", "ca", "should", "shall", "need", "do", "does"}
 _TURNING_POINTS = re.compile(
@@ -89,7 +90,9 @@ def _sentences(candidate: Candidate, first: str, left: Words, second: str, right
         subject = clauses.subject_of(left)
         borrowed = f"{_text(first, subject)} " if subject else ""
     for words, is_effect in ((left, effect_first), (right, not effect_first)):
-        is_clause = clauses.main_verb(words) is not None or (is_effect and clauses.is_command(words))
+        # In "we could sing and so earn a little", the bare verb belongs to "could".
+        is_command = is_effect and not candidate.after_and and clauses.is_command(words)
+        is_clause = is_command or clauses.main_verb(words) is not None
         if not is_clause and not (borrowed and words is right):
             raise Rejected("fragment")
     sentences = as_sentence(_text(first, left)), as_sentence(borrowed + _text(second, right))
@@ -159,12 +162,12 @@ def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
     subject_follows = len(right) > 1 and right[1].tag in ("NN", "NNS", "NNP", "NNPS")
     if opening.tag in ("JJ", "VBN", "VBG") and not (subject_follows and opening.tag == "JJ"):
         raise Rejected("degree")
-    if clauses.is_inverted(right) or (opening.tag == "RB" and [word.text for word in right[1:2]] == ["that"]):
+    if clauses.is_inverted(right) or (
+        opening.tag in ("RB", "VBD") and [word.text for word in right[1:2]] == ["that"]
+    ):
         raise Rejected("degree")
     if candidate.position != "between":
-        # After a long sentence, or before "what I mean is", an opening "So" sums up or moves on.
-        about_talking = opening.tag == "WP" or _ABOUT_TALKING.match(" ".join(word.text for word in right[:6]))
-        if max(len(left), len(right)) > _LONGEST_BEFORE_SO or about_talking:
+        if _changes_topic(left, right):
             raise Rejected("change of topic")
         return
     if left[0].text == "as" or [word.text for word in left[:2]] == ["just", "as"]:
@@ -181,6 +184,18 @@ def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
         raise Rejected("purpose")
     if not candidate.paused and (modal in _WILLING | _ABLE - {"could"} or clauses.is_command(left)):
         raise Rejected("purpose")
+
+
+def _changes_topic(previous: Words, words: Words) -> bool:
+    """An opening "So" sums up or moves on after a long sentence, and in talk about the here and now."""
+    if max(len(previous), len(words)) > _LONGEST_BEFORE_SO or words[0].tag == "WP":
+        return True
+    if _ABOUT_TALKING.match(" ".join(word.text for word in words[:6])):
+        return True
+    verb = clauses.main_verb(words)
+    if verb is None or words[verb].tag not in ("VBZ", "VBP"):
+        return False
+    return words[0].text in ("it", "there", "that") or any(word.text in _TALKERS for word in previous)
 
 
 def _check_since(reason: Words, result: Words) -> None:

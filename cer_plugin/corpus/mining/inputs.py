@@ -98,4 +98,4 @@ def _state(path: Path) -> tuple[int, int]:
 
 
 def _printable(name: str) -> str:
-    return name.encode("utf-8", "backslashreplace").decode("utf-8")
+    return os.fsencode(name).decode("utf-8", "backslashreplace")

@@ -16,7 +16,7 @@ _LONGEST_HEADING = 45
 _SPACES = re.compile("[\t\xa0\u2000-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\ufeff]")
 _ENDS_SENTENCE = re.compile(r"[.!?…][\"”’')\]]*$")
-_STARTS_ANEW = re.compile(r"(?:[-*•–>#]+|\d{1,3}[.)]) |(?:[A-Z][\w.’'-]* ?){1,3}: |[A-Z]{3,}[A-Z ]*\. ")
+_STARTS_ANEW = re.compile(r"(?:[-*•–>#]+|\d{1,3}[.)]) |(?:[A-Z][\w.’'-]*+ ?){1,3}: |[A-Z]{3}[A-Z ]*+\. ")
 _LABELLED_HEADING = re.compile(r"#|=|(?:chapter|book|part|section|act|scene) (?:\d+|[ivxlc]+)\b", re.I)
 _EMPHASIS = re.compile(r"_(?:(?<!\w_)|(?!\w))|\*\*(?=\w)|\*\*(?<=\w\*\*)")
 _DASH = re.compile(r" ?(?:-{2,}|—+) ?| [–-] ")

@@ -20,6 +20,7 @@ from cer_plugin.formats.text import DAMAGED_STREAM, open_binary
 
 _TEXT_FIELDS = ("text", "content", "body", "article", "raw_content")
 _PIECES_IN_A_PART = 32
+_LONGEST_WIKI_PAGE = 2**21
 _MOST_FAULTS_LISTED = 10
 
 _GUTENBERG_START = re.compile(
@@ -28,8 +29,8 @@ _GUTENBERG_START = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _GUTENBERG_END = re.compile(r"\n[ *]*END OF (?:THE |THIS )?PROJECT GUTENBERG", re.IGNORECASE)
-_EXTRACTED_PAGE = re.compile(r'^<doc\b[^\n]*?title="([^\n]*)">$|^</doc>$', re.MULTILINE)
-_WIKITEXT_PAGE = re.compile(r"^ = ([^=\n]+) = $", re.MULTILINE)
+_EXTRACTED_PAGE = re.compile(r'^<doc\b[^\n]*?title="([^\n]*)">[ \t]*$|^</doc>[ \t]*$', re.MULTILINE)
+_WIKITEXT_PAGE = re.compile(r"^ = ([^=\n]+) = *$", re.MULTILINE)
 
 
 class Block(NamedTuple):
@@ -85,7 +86,9 @@ def _texts(file: InputFile, log: ReadingLog, text_field: str | None) -> Iterator
         yield from ((title, LINES, html.unescape(text)) for title, text in _pages(pieces, _EXTRACTED_PAGE))
     elif re.match(r"(?:<\?xml[^>]*>\s*)?(?:<!DOCTYPE mediawiki|<mediawiki\b)", opening):
         for title, markup in dumps.mediawiki_pages(path, pieces, log.left_out):
-            yield title, WIKITEXT, markup
+            # A cut can fall inside a template, so only what MediaWiki itself would refuse is cut.
+            parts = [markup] if len(markup) <= _LONGEST_WIKI_PAGE else in_pieces([markup])
+            yield from ((title, WIKITEXT, part) for part in parts)
     elif re.match(r"<\?xml|<!doctype|<html", opening, re.IGNORECASE):
         raise InputError(path, None, "is HTML, or XML other than a MediaWiki dump; extract its text first")
     elif _WIKITEXT_PAGE.match(f" {opening}"):

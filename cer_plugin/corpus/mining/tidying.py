@@ -18,7 +18,8 @@ _OPENING_LINKS = re.compile(
     r"""(?:[^\w"“‘'$£€(]+
       |(?:and|but|or|yet(?!\ another)|so(?!\ (?:many|much|far|long)\b)|then|therefore|hence|thus|consequently
          |however(?=,)|moreover|furthermore|nevertheless|nonetheless|accordingly|of\ course|in\ fact|indeed
-         |as\ a\ result(?!\ of)|besides(?=,)|oh|ah|alas|um|uh|yeah)\b(?![-'’])
+         |as\ a\ result(?!\ of)|you\ see(?=\ (?:i|it|he|she|we|they|there)\b)
+         |besides(?=,)|oh|ah|alas|um|uh|yeah)\b(?![-'’])
       |(?:well|yes|no|now|why|also|still|okay|ok|anyway|again|in\ addition|additionally|you\ see|you\ know
          |for\ example|for\ instance|in\ other\ words|i\ mean),
     )+""",
@@ -26,10 +27,12 @@ _OPENING_LINKS = re.compile(
 )
 _INNER_LINK = re.compile(r", (?:however|therefore|you see|you know|of course|then|moreover)(?:,|$)")
 _SPEECH_TAG = re.compile(
-    rf", (?:(?:{SPEECH_VERBS}) (?:[\w.]+ ?){{1,3}}|(?:[\w.]+ ){{1,2}}(?:{SPEECH_VERBS}))$"
+    rf", (?:(?:{SPEECH_VERBS}) (?:[\w.]++ ?){{1,3}}|(?:[\w.]+ ){{1,2}}(?:{SPEECH_VERBS}))$"
 )
 _CITATION = re.compile(r" ?\[[\d ,–-]{1,20}\](?:,(?= ?\[))?| ?\[(?:citation needed|\w)\]| ?\([ ,;]*\)")
-_DEBRIS = re.compile(rf"[{HOLE}\ufffd|{{}}<>=*\\\x00-\x1f]|\w ,|,,|\( |\w \.(?: |$)|formula_\d|https?:")
+_DEBRIS = re.compile(
+    rf"[{HOLE}\ufffd\ud800-\udfff|{{}}<>=*\\\x00-\x1f]|\w ,|,,|\( |\w \.(?: |$)|formula_\d|https?:"
+)
 
 
 class Rejected(Exception):

@@ -68,6 +68,9 @@ REJECTED = [
     ("inversion", "The well was dry, and so was the river."),
     ("idiom", "They sold the cows, the cart, and so on."),
     ("manner", "The well was dry, so they said, and nobody checked."),
+    ("manner", "The loaves were fit for a king. So the baker thought as he set them out."),
+    ("degree", "The map lay there, so folded that only the coast showed."),
+    ("fragment", "We could sell the cart, and so pay the rent."),
     ("comparison", "As the river falls, so the price rises."),
     ("negated cause", "They moved not because the well was dry."),
     ("negated cause", "They did not move because the well was dry, but for the schools."),
@@ -80,11 +83,12 @@ REJECTED = [
     ("fragment", "When the family moved because the well was dry, we bought their land."),
     ("fragment", "A long hot summer. So the family moved to the coast."),
     ("change of topic", "The well was dry. So you came here at last."),
+    ("change of topic", "I remember your farm well. So the old well is dry at last."),
     ("change of speaker", '"The well was dry." "So the family moved to the coast."'),
     ("change of speaker", '"Sell it," he said sharply, because the well was dry.'),
     ("no sentence before in the paragraph", "The well was dry.\n\nSo the family moved to the coast."),
     ("no sentence before in the paragraph", "The well was dry.\nPART TWO\nSo the family moved to the coast."),
-    ("runs into a quotation or list", 'The well was dry, so the farmer said, "We must go."'),
+    ("runs into a quotation or list", 'The well was dry, so the farmer shouted, "We must go."'),
     ("markup or missing words", "The well was dry at , so the family moved to the coast."),
     ("too long", "The well was " + "very " * 200 + "dry, so the family moved to the coast."),
 ]
@@ -107,6 +111,12 @@ def test_effect_comes_first(mine_text, text):
 @pytest.mark.parametrize(("reason", "text"), REJECTED, ids=[text[:50] for _, text in REJECTED])
 def test_rejection_names_its_reason(mine_text, reason, text):
     assert mine_text(text) == ([], {reason: 1})
+
+
+@pytest.mark.parametrize("junk", ["A", "so ", ". ", '"', "(", " ", "-", "because ", ", said A"])
+def test_a_long_run_of_junk_does_not_stall_the_patterns(mine_text, junk):
+    text = f"It ended.\n{junk * (20_000 // len(junk))}\n\nThe well was dry, so the family moved to the coast."
+    assert summary(mine_text(text)[0]) == [(WELL, MOVED, CAUSE, "so")]
 
 
 def test_speakers_in_a_transcript_are_not_linked(mine_text):

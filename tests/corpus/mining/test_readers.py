@@ -22,7 +22,7 @@ DUMP = """<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/">
 <page><title>Mills</title><ns>0</ns><redirect title="Mill"/><revision><text>#REDIRECT</text></revision></page>
 <page><title>Mill</title><ns>0</ns><revision><text>{{Infobox|note=It was old, so it fell down.}}
 [[File:Mill.jpg|thumb|The wheel was broken, so they replaced it.]]
-The '''[[Coffee house|café]]''' was full,&lt;ref&gt;A guide&lt;/ref&gt; so we didn’t stay.{{cn}} The wall was old.
+The '''[[Cafe|café]]''' was full,&lt;ref&gt;A guide&lt;/ref&gt; so we didn’t stay.{{cn}} It was old.
 == Later ==
 So the owners sold the mill. It was {{convert|9|m}} high, so it needed a ladder.</text></revision></page>
 </mediawiki>"""
@@ -50,7 +50,7 @@ def test_compression_and_encoding_are_found_from_the_content(mine_file, compress
     ("content", "document"),
     [
         (
-            f'<doc id="1" url="u" title="A &amp; B">\nA\n\nHistory.\nSo it began there.\n{TEXT}\n</doc>\n',
+            f'<doc id="1" url="u" title="A &amp; B"> \nA\n\nHistory.\nSo it began there.\n{TEXT}\n</doc>\n',
             "A & B",
         ),
         (
