@@ -1,0 +1,102 @@
+"""sentence-transformers' CrossEncoder, timed on request. `ranking_speed.py` starts it.
+
+It has its own environment, because its ONNX and OpenVINO back ends need an older transformers.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ["CI"] = "true"  # Turns OpenVINO's usage reports off.
+
+import sentence_transformers as st
+import torch
+
+
+def torch_fp32(folder: str) -> st.CrossEncoder:
+    return st.CrossEncoder(folder, device="cpu")
+
+
+def torch_int8(folder: str) -> st.CrossEncoder:
+    return torch.ao.quantization.quantize_dynamic(torch_fp32(folder), {torch.nn.Linear}, inplace=True)
+
+
+def onnx_int8(folder: str) -> st.CrossEncoder:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    st.export_dynamic_quantized_onnx_model(
+        st.CrossEncoder(folder, backend="onnx"), "avx512_vnni", folder, file_suffix="int8"
+    )
+    settings = {"file_name": "onnx/model_int8.onnx", "session_options": options}
+    return st.CrossEncoder(folder, backend="onnx", model_kwargs=settings)
+
+
+def openvino_int8(folder: str) -> st.CrossEncoder:
+    from optimum.intel import OVQuantizationConfig
+
+    st.export_static_quantized_openvino_model(
+        st.CrossEncoder(folder, backend="openvino"),
+        OVQuantizationConfig(num_samples=8),  # Calibration moves the accuracy, not the speed.
+        folder,
+        dataset_name=str(Path(folder, "calibration")),
+        dataset_config_name="default",
+        dataset_split="train",
+        column_name="sentence",
+        file_suffix="int8",
+    )
+    settings = {
+        "file_name": "openvino/openvino_model_int8.xml",
+        "ov_config": {"INFERENCE_NUM_THREADS": torch.get_num_threads()},
+    }
+    return st.CrossEncoder(folder, backend="openvino", model_kwargs=settings)
+
+
+BACK_ENDS = {build.__name__: build for build in (torch_fp32, torch_int8, onnx_int8, openvino_int8)}
+
+
+def sample_batches(model: st.CrossEncoder, pairs: list, size: int, sample: int) -> list[list]:
+    """Evenly spaced batches of the whole job sorted by length, so padding is as low as it can be."""
+    lengths = [len(ids) for ids in model.tokenizer(pairs)["input_ids"]]
+    ordered = [pairs[index] for index in sorted(range(len(pairs)), key=lengths.__getitem__)]
+    count = max(1, min(sample, len(pairs)) // size)
+    middles = [(2 * part + 1) * len(ordered) // (2 * count) for part in range(count)]
+    return [ordered[max(0, middle - size // 2) :][:size] for middle in middles]
+
+
+def pairs_per_second(model: st.CrossEncoder, pairs: list, batch_size: int, sample: int) -> float:
+    batches = sample_batches(model, [tuple(pair) for pair in pairs], batch_size, sample)
+    model.predict(batches[0][:8], show_progress_bar=False)
+    timed = [pair for batch in batches for pair in batch]
+    start = time.perf_counter()
+    model.predict(timed, batch_size=batch_size, show_progress_bar=False)
+    return len(timed) / (time.perf_counter() - start)
+
+
+def main() -> None:
+    backbone, threads = sys.argv[1:]
+    torch.set_num_threads(int(threads))
+    # The exporters print, and the replies must stay clean.
+    replies = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
+    os.dup2(2, 1)
+    models: dict[str, st.CrossEncoder] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        st.CrossEncoder(backbone, num_labels=3, device="cpu").save_pretrained(folder)
+        print(json.dumps(st.__version__), file=replies)
+        for request in map(json.loads, sys.stdin):
+            back_end = request.pop("back_end")
+            if back_end not in models:
+                calibration = Path(folder, "calibration", "train.jsonl")
+                calibration.parent.mkdir(exist_ok=True)
+                lines = [json.dumps({"sentence": " ".join(pair)}) for pair in request["pairs"][:32]]
+                calibration.write_text("\n".join(lines), encoding="utf-8")
+                models[back_end] = BACK_ENDS[back_end](folder)
+            print(pairs_per_second(models[back_end], **request), file=replies)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""Pairs per second: CausalScorer beside sentence-transformers' CrossEncoder, on the same backbone."""
+
+import argparse
+import itertools
+import json
+import random
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from unittest import mock
+
+import torch
+from workload import BACKBONES, machine, print_table, untrained_model
+
+from cer_plugin import CausalScorer
+from cer_plugin.formats.pair_files import read_pairs
+from cer_plugin.nn import kernels
+
+BATCH_SIZES = (8, 16, 32, 64, 128)
+INT8_BACK_ENDS = ("torch_int8", "onnx_int8", "openvino_int8")
+ALL_PAIRS = "All ordered pairs of 100 sentences"
+Pairs = list[tuple[str, str]]
+
+
+class Peer:
+    def __init__(self, python: str, backbone: str, sample: int) -> None:
+        script = __file__.replace("ranking_speed.py", "cross_encoder_peer.py")
+        command = [python, script, backbone, str(torch.get_num_threads())]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.version = self._reply()
+        self._sample = sample
+
+    def rate(self, back_end: str, batch_size: int, pairs: Pairs) -> float:
+        request = {"back_end": back_end, "pairs": pairs, "batch_size": batch_size, "sample": self._sample}
+        print(json.dumps(request), file=self.process.stdin, flush=True)
+        return self._reply()
+
+    def best_setting(self, back_ends: tuple[str, ...], pairs: Pairs) -> tuple[str, int]:
+        rates = {setting: self.rate(*setting, pairs) for setting in itertools.product(back_ends, BATCH_SIZES)}
+        print({setting: round(rate, 1) for setting, rate in rates.items()}, file=sys.stderr)
+        return max(rates, key=rates.__getitem__)
+
+    def _reply(self) -> float:
+        return json.loads(
+            self.process.stdout.readline() or sys.exit("the peer stopped; see its errors above")
+        )
+
+
+def workloads(path: str) -> dict[str, Pairs]:
+    pairs = [(pair.sentence1, pair.sentence2) for pair in read_pairs(path)]
+    random.Random(0).shuffle(pairs)
+    sentences = list(dict.fromkeys(itertools.chain(*pairs)))
+    return {
+        "100 queries against 200 candidates": list(itertools.product(sentences[:100], sentences[100:300])),
+        ALL_PAIRS: list(itertools.permutations(sentences[:100], 2)),
+        "Pairs with no sentence in common": list(zip(sentences[:512:2], sentences[1:512:2], strict=True)),
+    }
+
+
+def our_rate(scorer: CausalScorer, pairs: Pairs) -> float:
+    scorer.score(pairs[:32])
+    scorer.cache.clear()  # Tokenising and encoding are timed too.
+    start = time.perf_counter()
+    scorer.score(pairs)
+    return len(pairs) / (time.perf_counter() - start)
+
+
+def our_rate_with_stock_matmul(scorer: CausalScorer, pairs: Pairs) -> float:
+    with mock.patch.object(kernels, "PREFER_ONEDNN", False):
+        return our_rate(scorer, pairs)
+
+
+def best_of(rounds: int, *contenders: Callable[[], float]) -> list[float]:
+    """They take turns, so that a slow spell of the machine falls on all."""
+    return [max(rates) for rates in zip(*([run() for run in contenders] for _ in range(rounds)), strict=True)]
+
+
+def compare(backbone: str, jobs: dict[str, Pairs], peer: Peer, rounds: int) -> list[list[object]]:
+    rows: list[list[object]] = []
+    scorer = CausalScorer(untrained_model(backbone), "cpu", progress=False)
+    setting = peer.best_setting(("torch_fp32",), jobs[ALL_PAIRS])
+    for name, pairs in jobs.items():
+        ours, theirs = partial(our_rate, scorer, pairs), partial(peer.rate, *setting, pairs)
+        fast, stock, slow = best_of(rounds, ours, partial(our_rate_with_stock_matmul, scorer, pairs), theirs)
+        rows.append([name, round(fast), round(slow), setting, f"{fast / slow:.1f}", f"{stock / slow:.2f}"])
+
+    scorer = CausalScorer(untrained_model(backbone), "cpu", "int8", progress=False)
+    setting = peer.best_setting(INT8_BACK_ENDS, jobs[ALL_PAIRS])
+    for name, pairs in jobs.items():
+        fast, slow = best_of(rounds, partial(our_rate, scorer, pairs), partial(peer.rate, *setting, pairs))
+        rows.append([f"{name}, int8", round(fast), round(slow), setting, f"{fast / slow:.2f}", ""])
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pairs", help="e-CARE's dev.jsonl")
+    parser.add_argument("--peer-python", required=True, help="has benchmarks/peer-requirements.txt installed")
+    parser.add_argument("--backbone", choices=BACKBONES, action="append")
+    parser.add_argument("--sample", type=int, default=256, help="pairs of each job that the peer is timed on")
+    parser.add_argument("--rounds", type=int, default=2)
+    arguments = parser.parse_args()
+    jobs = workloads(arguments.pairs)
+    for name in arguments.backbone or BACKBONES:
+        peer = Peer(arguments.peer_python, BACKBONES[name], arguments.sample)
+        with peer.process:
+            rows = compare(BACKBONES[name], jobs, peer, arguments.rounds)
+        print(f"\n{name}; sentence-transformers {peer.version}; {machine()}\n")
+        print_table(["Job", "Ours", "Theirs", "Its best setting", "Ratio", "Ratio with stock matmul"], rows)
+
+
+if __name__ == "__main__":
+    main()
