@@ -27,6 +27,9 @@ _CORRECTION = re.compile(
     r"\bbut,? (?:(?:rather|\w+ly|only|just) )?(?:because|to|for|from|in order|out of|rather)\b"
 )
 _DENIED_REASON = re.compile(r"(?<=\w)[,— ]+not because .* but (?:\w+ly |rather )?$")
+_CLAUSE_OPENER = re.compile(
+    r"(?:[,;:] (?:and|so)|\bbut|\bthat,|\b(?:thought|knew|felt|found|argued|believed|claimed|noted) that),? $"
+)
 _PAUSE = re.compile(r"(?:[,;:—(]|\band(?: so)?),? *$", re.I)
 _SUBJECT = re.compile(r" (?:I|he|she|we|they|it|you|there|the|his|her|my|our|their|don['’]t|please)\b")
 _SPEAKER = re.compile(r"(?:[A-Z][\w.’'-]*+ ?){1,3}: ")
@@ -114,8 +117,9 @@ def _is_mid_phrase(before: str, after: str) -> bool:
 
 def _opens_clause(lead_in: str, unambiguous: bool) -> bool:
     """Whether a leading marker starts a clause in mid-sentence: "...; but because A, B"."""
-    joint = r"[;:]|[,;:] (?:and|but|so)" if unambiguous else r"[,;:] (?:and|but|so)|\bthat,"
-    return bool(re.search(rf"(?:{joint}),? $", lead_in[-10:])) and "not because" not in lead_in
+    if unambiguous and lead_in.endswith(("; ", ": ")):
+        return True
+    return bool(_CLAUSE_OPENER.search(lead_in[-20:])) and "not because" not in lead_in
 
 
 def _yields_to_leading(rules: list[Rule], lead_in: str) -> bool:

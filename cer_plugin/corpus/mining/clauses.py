@@ -32,10 +32,21 @@ def main_verb(words: Words) -> int | None:
                 if index == 0 or words[index - 1].tag.startswith("RB"):
                     return None
             elif words[index - 1].tag != "CC":
-                return None if _is_one_phrase(words[:index]) else index
+                if not _is_one_phrase(words[:index]):
+                    return index
+                if words[0].text not in _SUBORDINATE_WHEN_FIRST:
+                    return None
+                rest = main_verb(words[index + 1 :])  # "After the rain had stopped we left."
+                return None if rest is None else index + 1 + rest
         elif not open_clauses and (word.tag in _NOMINAL or word.text in _PRONOUN_LIKE):
             has_subject = True
     return None
+
+
+def opens_with_as_clause(words: Words) -> bool:
+    """Tells "as the river falls" from "as a girl"."""
+    start = int(words[0].text == "just" and len(words) > 1)
+    return words[start].text == "as" and _subordinates(words[start:], 0)
 
 
 def is_inverted(words: Words) -> bool:

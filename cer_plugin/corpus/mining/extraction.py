@@ -170,7 +170,7 @@ def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
         if _changes_topic(left, right):
             raise Rejected("change of topic")
         return
-    if left[0].text == "as" or [word.text for word in left[:2]] == ["just", "as"]:
+    if clauses.opens_with_as_clause(left):
         raise Rejected("comparison")
     verb = clauses.main_verb(right)
     if verb is None:

@@ -13,6 +13,7 @@ CAUSE_FIRST = [
     ("Because", "Because the well was dry, the family moved to the coast."),
     ("Because", "But because the well was dry, the family moved to the coast."),
     ("Because", "They had hoped for rain, but because the well was dry, the family moved to the coast."),
+    ("Because", "We all knew that because the well was dry, the family moved to the coast."),
     ("Since", "Since the well was dry, the family moved to the coast."),
     ("so", "The well was dry, so the family moved to the coast."),
     ("so", "The well was dry and so the family moved to the coast."),
@@ -128,6 +129,8 @@ def test_speakers_in_a_transcript_are_not_linked(mine_text):
     [
         ("Mrs. J. Oakes was ill. So we stayed at home.", "Mrs. J. Oakes was ill.", "We stayed at home."),
         ("She had no ticket and therefore missed the boat.", "She had no ticket.", "She missed the boat."),
+        ("As a girl, Ida was shy, so she hid.", "As a girl, Ida was shy.", "She hid."),
+        ("It was hot, so after the sun had set we swam.", "It was hot.", "After the sun had set we swam."),
         ("The path is icy, so wear your boots.", "The path is icy.", "Wear your boots."),
         ("I was n't hungry , so I did n't eat .", "I wasn't hungry.", "I didn't eat."),
         ('It is hot, so we call it "the oven".', "It is hot.", 'We call it "the oven".'),
