@@ -27,7 +27,7 @@ def report_errors_plainly(commands: ModuleType) -> None:
             print("interrupted", file=sys.stderr)
             sys.exit(130 if isinstance(stop, KeyboardInterrupt) else 143)
         except Exception as error:
-            message = _users_fault(error)
+            message = users_fault(error)
             if message is None:
                 raise
             sys.exit(f"\nerror: {message}" if sys.stderr.isatty() else f"error: {message}")
@@ -41,13 +41,13 @@ def report_workers_errors_plainly(train: ModuleType) -> None:
         try:
             return original(*args, **kwargs)
         except Exception as error:
-            message = _users_fault(error) if train.common_util.is_distributed() else None
+            message = users_fault(error) if train.common_util.is_distributed() else None
             if message is None:
                 raise
             raise UserError(message) from None
 
 
-def _users_fault(error: Exception) -> str | None:
+def users_fault(error: Exception) -> str | None:
     from allennlp.common.checks import ConfigurationError
 
     if os.environ.get("ALLENNLP_DEBUG"):

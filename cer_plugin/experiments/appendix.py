@@ -68,8 +68,7 @@ def systems(results: Results) -> list[SystemAccount]:
 
 
 def checksums(results: Results) -> dict[str, str]:
-    sources = (source for run in results.plan.runs for source in (run, *run.evaluations.values()))
-    return dict(sorted(pair for source in sources for pair in source.checksums.items()))
+    return dict(sorted(pair for run in results.plan.runs for pair in run.all_checksums().items()))
 
 
 def environments(results: Results) -> list[str]:

@@ -16,7 +16,8 @@ from typing import Any, Protocol
 from cer_plugin.errors import UserError
 from cer_plugin.experiments.job import Job
 
-_WORKER = "cer_plugin.experiments.worker"
+# The last two are imported on first use, which would cost every run two seconds.
+_PRELOADED = ["cer_plugin.experiments.worker", "torch._dynamo", "transformers.models.bert.modeling_bert"]
 
 
 class Executor(Protocol):
@@ -43,7 +44,7 @@ class LocalExecutor:
         forks = sys.platform == "linux" and not gpus
         self._context: Any = multiprocessing.get_context("forkserver" if forks else "spawn")
         if forks:
-            self._context.set_forkserver_preload([_WORKER])
+            self._context.set_forkserver_preload(_PRELOADED)
         self._running: set[BaseProcess] = set()
         self._closed = False
         self._starting = threading.Lock()
@@ -93,7 +94,6 @@ def _describe_exit(code: int) -> str:
 def _child(job: Job, sender: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The sweep decides what Ctrl-C stops.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    os.environ.update(job.env)
     sender.send(_execute(job))
 
 
@@ -104,6 +104,7 @@ def _exit_with_parent() -> None:
 
 
 def _execute(job: Job) -> str | None:
+    os.environ.update(job.env)
     from cer_plugin.experiments.worker import execute  # After the environment has chosen the GPU.
 
     return execute(job)
@@ -129,7 +130,8 @@ class RayExecutor:
         self._task = ray.remote(num_cpus=threads, num_gpus=int(use_gpu), max_calls=1, max_retries=1)(_execute)
 
     def submit(self, job: Job) -> "Future[str | None]":
-        return self._task.remote(job).future()
+        hidden = {} if job.use_gpu else {"CUDA_VISIBLE_DEVICES": ""}
+        return self._task.remote(replace(job, env=job.env | hidden)).future()
 
     def close(self) -> None:
         self._ray.shutdown()

@@ -136,7 +136,7 @@ class Grid(Strict):
 
     def seeds_of(self, system: System) -> list[int | None]:
         """None stands for the one run of a finished archive, or of an ensemble over all seeds."""
-        return list(system.seeds or (self.seeds if system.config else [None]))
+        return [*(system.seeds or self.seeds)] if system.seeds or system.config else [None]
 
     def sources_of(self, system: System, seed: int | None) -> list[tuple[str, int | None]]:
         """The runs whose archives this run is made from."""

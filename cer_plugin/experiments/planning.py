@@ -58,8 +58,7 @@ def make_plan(grid_file: Path, profile: str, root: Path) -> Plan:
         for seed in grid.seeds_of(system):
             sources = [runs[source] for source in grid.sources_of(system, seed)]
             runs[system.name, seed] = planner.run(system, seed, sources)
-    sources = (source for run in runs.values() for source in (run, *run.evaluations.values()))
-    if any(_is_sample(Path(file)) for source in sources for file in source.checksums):
+    if any(_is_sample(Path(file)) for run in runs.values() for file in run.all_checksums()):
         grid.notes.insert(0, _SAMPLE_NOTE)
     return Plan(grid_file=str(grid_file), profile=profile, grid=grid, runs=list(runs.values()))
 

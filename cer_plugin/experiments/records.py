@@ -89,6 +89,10 @@ class PlannedRun(BaseModel):
     def label(self) -> str:
         return self.system if self.seed is None else f"{self.system}, seed {self.seed}"
 
+    def all_checksums(self) -> dict[str, str]:
+        scored = (pair for evaluation in self.evaluations.values() for pair in evaluation.checksums.items())
+        return self.checksums | dict(scored)
+
     def has_model(self, root: Path) -> bool:
         return all((root / self.folder / name).is_file() for name in (RUN_RECORD, ARCHIVE))
 

@@ -33,6 +33,13 @@ _LATEX = str.maketrans(
         "†": r"\dag{}",
     }
 )
+# Jinja's usual braces would clash with LaTeX's.
+_LATEX_DELIMITERS: dict[str, Any] = {
+    "block_start_string": "<%",
+    "block_end_string": "%>",
+    "variable_start_string": "<<",
+    "variable_end_string": ">>",
+}
 
 
 def _one_line(value: object) -> str:
@@ -92,11 +99,9 @@ def _content(results: Results, with_figures: bool) -> dict[str, Any]:
 
 
 def _render(suffix: str, content: dict[str, Any]) -> str:
-    # Jinja's usual braces would clash with LaTeX's.
-    delimiters = ("<%", "%>", "<<", ">>", "<#", "#>") if suffix == ".tex" else ()
     environment = Environment(
-        *delimiters,
-        loader=PackageLoader(__package__),
+        **(_LATEX_DELIMITERS if suffix == ".tex" else {}),
+        loader=PackageLoader("cer_plugin.experiments"),
         autoescape=suffix == ".html",
         finalize=_ESCAPES[suffix],
         undefined=StrictUndefined,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -39,8 +40,12 @@ def t_test(differences: Sequence[float], kind: str = "paired") -> TTest | None:
         return None
     if np.ptp(differences) < _ROUNDING:
         return TTest(kind, 0.0, 0.0, 1.0) if abs(differences[0]) < _ROUNDING else None
-    result = stats.ttest_1samp(differences, 0)
-    return TTest(kind, *map(float, result.confidence_interval(1 - LEVEL)), float(result.pvalue))
+    return _summary(kind, stats.ttest_1samp(differences, 0))
+
+
+def _summary(kind: str, result: Any) -> TTest:
+    low, high = result.confidence_interval(1 - LEVEL)
+    return TTest(kind, float(low), float(high), float(result.pvalue))
 
 
 def over_seeds(first: Mapping[int | None, float], second: Mapping[int | None, float]) -> TTest | None:
@@ -54,8 +59,7 @@ def over_seeds(first: Mapping[int | None, float], second: Mapping[int | None, fl
         return t_test([a[0] - y for y in b], "Welch")
     if np.ptp(b) < _ROUNDING:
         return t_test([x - b[0] for x in a], "Welch")
-    result = stats.ttest_ind(a, b, equal_var=False)
-    return TTest("Welch", *map(float, result.confidence_interval(1 - LEVEL)), float(result.pvalue))
+    return _summary("Welch", stats.ttest_ind(a, b, equal_var=False))
 
 
 def over_items(differences: Sequence[float], groups: Sequence[Hashable]) -> TTest | None:

@@ -19,7 +19,7 @@ from allennlp.models.archival import CONFIG_NAME, archive_model
 from filelock import FileLock
 
 import cer_plugin.plugin  # noqa: F401 (So that a fork server loads it once for all runs.)
-from cer_plugin.compat.messages import _users_fault
+from cer_plugin.compat.messages import users_fault
 from cer_plugin.errors import describe
 from cer_plugin.experiments import provenance
 from cer_plugin.experiments.evaluation import ArchiveEvaluator
@@ -30,10 +30,9 @@ from cer_plugin.models.ensemble_archive import write_ensemble
 
 
 def execute(job: Job) -> str | None:
-    """Returns why it failed, if it did. It takes over the process: its output, environment and logging."""
+    """Returns why it failed, if it did. It takes over the process: its directory, output and logging."""
     try:
         os.chdir(job.working_directory)
-        os.environ.update(job.env)
         job.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(job.folder / ".lock"):  # A killed sweep's worker may not have stopped yet.
             for leftover in list(job.folder.rglob(".*.partial")):
@@ -62,7 +61,7 @@ def _explain(error: Exception) -> str:
         traceback.print_exception(error)
     except OSError:  # The log is on the disk that has just filled up.
         return describe(error)
-    return _users_fault(error) or f"{type(error).__name__}: {describe(error)}"
+    return users_fault(error) or f"{type(error).__name__}: {describe(error)}"
 
 
 def _make_archive(job: Job) -> None:

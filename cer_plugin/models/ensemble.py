@@ -39,7 +39,7 @@ def _log_vote(probabilities: list[Tensor]) -> Tensor:
     return vote(torch.stack(probabilities)).clamp_min(torch.finfo(torch.float32).tiny).log()
 
 
-def _load_members(folder: Path | None, count: int) -> nn.ModuleList:
+def _load_members(folder: Path | None, count: int) -> Any:
     paths = [(folder or Path()) / MEMBERS / str(number) for number in range(count)]
     if not paths or not all(path.is_dir() for path in paths):
         raise UserError("the ensemble's members are missing; an ensemble is made by `cer ensemble`")
