@@ -68,6 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
     from loguru import logger
 
     from cer_plugin.corpus.mining import executors, ray_cluster, slurm
+    from cer_plugin.ray_connection import require_ray
     from cer_plugin.corpus.mining.inputs import find_inputs
     from cer_plugin.corpus.mining.rules import load_rules
     from cer_plugin.corpus.mining.tagger import require_tagger
@@ -80,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
     plan = Plan(inputs, rules, round(arguments.chunk_mb * 1e6), arguments.text_field)
     require_tagger()
     if arguments.executor == "ray":
-        ray_cluster.require_ray()
+        require_ray()
     elif arguments.executor == "slurm":
         slurm.require_slurm(workspace.root, arguments.partition)
 

@@ -13,8 +13,8 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, Protocol
 
-from cer_plugin.errors import UserError
 from cer_plugin.experiments.job import Job
+from cer_plugin.ray_connection import connect_to_ray
 
 # The last two are imported on first use, which would cost every run two seconds.
 _PRELOADED = ["cer_plugin.experiments.worker", "torch._dynamo", "transformers.models.bert.modeling_bert"]
@@ -114,18 +114,7 @@ class RayExecutor:
     """Every node needs this package, and the data and the sweep's folder under the same paths."""
 
     def __init__(self, address: str | None, workers: int | None, threads: int, use_gpu: bool) -> None:
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        try:
-            import ray
-        except ImportError:
-            raise UserError("--executor ray needs Ray: pip install 'cer-plugin[ray]'") from None
-        self._ray = ray
-        private = {"include_dashboard": False, "object_store_memory": 100 * 2**20}
-        options = private if address in (None, "local") else {}
-        try:
-            ray.init(address or "local", log_to_driver=False, logging_level="ERROR", **options)
-        except (ConnectionError, ValueError) as error:
-            raise UserError(f"Ray did not start: {error}") from None
+        self._ray = ray = connect_to_ray(address)
         self.capacity = workers or sys.maxsize
         self._task = ray.remote(num_cpus=threads, num_gpus=int(use_gpu), max_calls=1, max_retries=1)(_execute)
 
