@@ -19,9 +19,11 @@ from allennlp.training import TrainerCallback
 from workload import BACKBONES, machine, print_table
 
 from cer_plugin.dataset_readers.pairs import PairReader
+from cer_plugin.labels import LABELS
 from cer_plugin.models.augmentation import Augmentation
 
 ROWS, WARM_UP_STEPS = 2000, 2
+SNLI_LABELS = dict(zip(LABELS, ["entailment", "contradiction", "neutral"], strict=True))
 OUR_CONFIG = Path(__file__).parents[1] / "training_config" / "bert_mul.jsonnet"
 
 
@@ -54,7 +56,10 @@ class Stopwatch(TrainerCallback):
 def write_augmented(source: str, target: Path) -> None:
     rows = [instance["pairs"] for instance in PairReader(max_instances=ROWS).read(source)]
     pairs = [*(row.pair for row in rows), *Augmentation().extra_pairs(rows, 0, in_batch=False)]
-    lines = ({"sentence1": p.sentence1, "sentence2": p.sentence2, "gold_label": p.label} for p in pairs)
+    lines = (
+        {"sentence1": pair.sentence1, "sentence2": pair.sentence2, "gold_label": SNLI_LABELS[pair.label]}
+        for pair in pairs
+    )
     target.write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
 
 
@@ -72,7 +77,6 @@ def stock_config(backbone: str, data: Path) -> dict[str, Any]:
             "type": "basic_classifier",
             "text_field_embedder": {"token_embedders": {"tokens": transformer}},
             "seq2vec_encoder": {"type": "bert_pooler", "pretrained_model": backbone},
-            "namespace": "tags",
         },
         "data_loader": {"batch_sampler": {"type": "bucket", "batch_size": 96}},
         "trainer": {

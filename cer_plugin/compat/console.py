@@ -8,6 +8,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from tqdm import tqdm
+
 from cer_plugin.compat.wrapping import around
 
 _DETAIL_LOGGERS = ("allennlp", "cached_path", "httpx", "httpcore", "huggingface_hub", "tqdm", "root")
@@ -39,7 +41,8 @@ class _ConsoleFilter(logging.Filter):
 class _PlainFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        return prefix + super().format(record)
+        is_bar_open = any(not bar.disable for bar in list(tqdm._instances))
+        return "\n" * is_bar_open + prefix + super().format(record)
 
 
 def _hide_loading_bar() -> None:

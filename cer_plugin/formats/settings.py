@@ -18,7 +18,9 @@ _CHOICES = {
 }
 # The first pattern that matches is used.
 _FILES = {
-    "cer": {"train": ["train.jsonl"], "dev": ["dev.jsonl"]},
+    "cer": {"train": ["train.jsonl"], "dev": ["dev.jsonl"], "test": ["test.jsonl"]},
+    "anli": {"train": ["train.jsonl"], "dev": ["dev.jsonl"]},
+    "copa": {"dev": ["copa-dev.xml"]},
     "atomic": {"train": ["v4_atomic_trn.csv", "train.tsv"], "dev": ["v4_atomic_dev.csv"]},
     "ecare": {"train": ["train.jsonl"], "dev": ["dev.jsonl"]},
     "arct": {

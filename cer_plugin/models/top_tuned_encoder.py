@@ -16,7 +16,7 @@ class SegmentTop(EncoderChoice):
     """The cache's folder is CER_CACHE and no setting, so that an archive cannot choose where to write."""
 
     def __init__(
-        self, trained_layers: int = 4, precision: str = "fp32", max_tokens: int = 128, readout: str = "start"
+        self, trained_layers: int = 3, precision: str = "fp32", max_tokens: int = 128, readout: str = "start"
     ) -> None:
         self._settings = {
             "trained_layers": trained_layers,

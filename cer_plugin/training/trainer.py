@@ -12,6 +12,7 @@ from allennlp.training import GradientDescentTrainer, Trainer
 from overrides import overrides
 
 from cer_plugin.errors import UserError
+from cer_plugin.nn.memory import reuse_all_memory
 
 _PRECISIONS = ("fp32", "bf16")
 
@@ -29,6 +30,7 @@ class CerTrainer(GradientDescentTrainer):
         super().__init__(*args, **kwargs)
         if self._num_epochs < 1:
             raise UserError("trainer.num_epochs must be at least 1")
+        reuse_all_memory()
         self._bf16 = precision == "bf16"
         self._run_seed = torch.initial_seed()
         self._shuffle_seed = random.getrandbits(32)

@@ -60,7 +60,7 @@ def test_a_member_that_points_outside_is_refused(members, stock_archive, scratch
     assert not list(scratch.iterdir())
 
 
-@pytest.mark.parametrize("kept", [0, 100, 5000, -4])
+@pytest.mark.parametrize("kept", [0, 100, -600, -4])
 def test_a_truncated_archive_is_refused(kept, stock_archive, tmp_path):
     (tmp_path / "cut.tar.gz").write_bytes(stock_archive.read_bytes()[:kept])
     with pytest.raises(InputError, match=r"cut\.tar\.gz: not a model archive, or truncated"):

@@ -10,6 +10,7 @@ def test_training_shows_progress_and_logs_the_rest(train_config, capsys):
     assert "trainer.num_epochs" not in console
     assert "Loading weights" not in console
     assert console.count("model-written sample") == 1
+    assert "\nwarning: " in console, "a warning does not run on from a progress bar"
     for shown in ("Epoch 0/0", "direction_accuracy", f"Saved {archive}"):
         assert shown in console
 
