@@ -2,17 +2,21 @@
 
 # ruff: noqa: F401
 
+import cer_plugin.dataset_readers.anli
 import cer_plugin.dataset_readers.arct
 import cer_plugin.dataset_readers.pairs
 import cer_plugin.metrics.choice_accuracy
 import cer_plugin.metrics.relation_metrics
+import cer_plugin.models.anli
 import cer_plugin.models.arct_cue
 import cer_plugin.models.arct_lstm
 import cer_plugin.models.arct_transformer
 import cer_plugin.models.ensemble
 import cer_plugin.models.entailment_baseline
 import cer_plugin.models.pair_classifier
+import cer_plugin.models.sentence_probe
 import cer_plugin.models.top_tuned_encoder
+import cer_plugin.predictors.anli
 import cer_plugin.predictors.arct
 import cer_plugin.predictors.ensemble
 import cer_plugin.predictors.sentence_pair

@@ -88,7 +88,7 @@ def train_config(run_allennlp, tiny_bert, tmp_path_factory):
     """Trains a bundled config for an epoch, and returns the archive. `data` is its train and dev file."""
 
     def train(name, overrides=None, *, backbone=tiny_bert, data=PAIRS, **variables):
-        folder = tmp_path_factory.mktemp(name) / "run"
+        folder = tmp_path_factory.mktemp(Path(name).name) / "run"
         paths = {"train_data_path": str(data), "validation_data_path": str(data)} if data else {}
         settings = json.dumps({**paths, "trainer.num_epochs": 1, **(overrides or {})})
         with mock.patch.dict(os.environ, CER_BACKBONE=str(backbone), **variables):
@@ -101,3 +101,36 @@ def train_config(run_allennlp, tiny_bert, tmp_path_factory):
 @pytest.fixture(scope="session")
 def pair_archive(train_config):
     return train_config("bert_mul")
+
+
+@pytest.fixture(scope="session")
+def data_folder(tmp_path_factory):
+    """A CER_DATA with a few model-written rows of each corpus. One ROC story is in aNLI's dev file."""
+    root, sample = tmp_path_factory.mktemp("data"), ROOT / "training_config" / "sample"
+    stories = [json.loads(line) for line in (sample / "anli/dev.jsonl").read_bytes().splitlines()]
+    days = [
+        [f"{event} on day {n}." for event in ("It rained", "We dug", "We sowed", "It grew", "We ate")]
+        for n in range(40)
+    ]
+    roc = [
+        [f"sentence{n}" for n in range(1, 6)],
+        [stories[0]["obs1"], *days[0][1:4], stories[0]["obs2"]],
+        *days,
+    ]
+    events = [(f"PersonX bakes {n} pies", f"eats {n} pies", f"to buy {n} apples") for n in range(2, 8)]
+    files = {
+        **{f"cer/{split}.jsonl": PAIRS.read_text(encoding="utf-8") for split in ("train", "dev", "test")},
+        "anli/dev.jsonl": "\n".join(map(json.dumps, stories)),
+        "anli/train.jsonl": "\n".join(json.dumps({**stories[1], "obs1": day[0]}) for day in days),
+        "roc/stories.csv": "\n".join(map("\t".join, roc)),
+        "atomic/train.tsv": "".join(
+            f"{e}\txEffect\t{effect}\n{e}\txNeed\t{need}\n" for e, effect, need in events
+        ),
+        "atomic/v4_atomic_dev.csv": "event,xEffect,xNeed\n"
+        + "".join(f'{e},"[""{effect}""]","[""{need}""]"\n' for e, effect, need in events),
+        "vectors/glove.txt": "the " + " ".join("0123456789") + "\n",
+    }
+    for name, text in files.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8")
+    return root

@@ -13,7 +13,12 @@ from collections.abc import Sequence
 from cer_plugin import __version__
 from cer_plugin.errors import UserError, describe
 
-_SUBCOMMANDS = ("setup", "configs", "mine", "fetch", "dataset", "arct", "sweep", "ensemble", "report", "rank")
+_SUBCOMMANDS = (
+    *("setup", "configs"),
+    *("mine", "fetch", "dataset"),
+    *("rank", "explain"),
+    *("arct", "anli", "sweep", "ensemble", "report"),
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

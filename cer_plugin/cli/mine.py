@@ -68,11 +68,11 @@ def run(arguments: argparse.Namespace) -> int:
     from loguru import logger
 
     from cer_plugin.corpus.mining import executors, ray_cluster, slurm
-    from cer_plugin.ray_connection import require_ray
     from cer_plugin.corpus.mining.inputs import find_inputs
     from cer_plugin.corpus.mining.rules import load_rules
     from cer_plugin.corpus.mining.tagger import require_tagger
     from cer_plugin.corpus.mining.workspace import Plan, Workspace, read_json
+    from cer_plugin.ray_connection import require_ray
 
     logger.disable("datatrove")
     workspace = Workspace(arguments.output.expanduser().resolve())

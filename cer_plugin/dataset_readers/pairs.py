@@ -5,36 +5,27 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from allennlp.common.file_utils import cached_path
 from allennlp.data import DatasetReader, Instance
 from overrides import overrides
 
 from cer_plugin.dataset_readers.pair_field import PairField
+from cer_plugin.dataset_readers.streaming import StreamingReader, local_copy
 from cer_plugin.formats.pair import Pair, pair_from_row
 from cer_plugin.formats.pair_split import PairSplit
 from cer_plugin.formats.row import Row
+from cer_plugin.formats.sample import warn_if_sample
 
 logger = logging.getLogger(__name__)
 
-_SAMPLE_SOURCE = "model-written sample"
-
 
 @DatasetReader.register("sentence_pairs")
-class PairReader(DatasetReader):
+class PairReader(StreamingReader):
     """Reads plain pairs, ATOMIC, e-CARE, COPA or ROC, whichever the file's columns say it is.
 
     So a model trained on one corpus can be evaluated on another. The subclasses insist on one corpus.
     """
 
     format = "auto"
-
-    def __init__(self, max_instances: int | None = None, serialization_dir: str | None = None) -> None:
-        super().__init__(
-            max_instances=max_instances,
-            manual_distributed_sharding=True,
-            manual_multiprocess_sharding=True,
-            serialization_dir=serialization_dir,
-        )
 
     @overrides(check_signature=False)
     def _read(self, file_path: Any) -> Iterator[Instance]:
@@ -43,11 +34,8 @@ class PairReader(DatasetReader):
             # It is kept in the archive, so it cuts what `evaluate` reads too.
             logger.warning("reading at most %d pairs of each file (max_instances)", self.max_instances)
         for index, pair in self.shard_iterable(enumerate(split.pairs())):
-            if index == 0 and pair.source == _SAMPLE_SOURCE:
-                logger.warning(
-                    "%s holds the bundled, model-written sample; figures on it say nothing about real data",
-                    Path(split.files[0]).parent,
-                )
+            if index == 0:
+                warn_if_sample(Path(split.sources[0].file).parent, pair.source)
             yield self.instance(pair, split)
 
     @overrides(check_signature=False)
@@ -58,11 +46,6 @@ class PairReader(DatasetReader):
     @staticmethod
     def instance(pair: Pair, split: PairSplit | None = None) -> Instance:
         return Instance({"pairs": PairField(pair, split)})
-
-
-def local_copy(path: Any) -> Any:
-    """Like AllenNLP's own readers, these take a URL."""
-    return cached_path(path) if isinstance(path, str) and "://" in path else path
 
 
 @DatasetReader.register("atomic")

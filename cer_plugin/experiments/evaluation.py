@@ -48,6 +48,8 @@ class ArchiveEvaluator:
         if not count:
             raise UserError(f"{evaluation.data} gave nothing to score")
         metrics = model.get_metrics(reset=True) | scorer.loss()
+        if "acc" in metrics:  # As allennlp-models' multiple-choice models call it.
+            metrics.setdefault("accuracy", metrics["acc"])
         EvaluationRecord(
             name=name,
             data=evaluation.data,

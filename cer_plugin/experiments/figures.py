@@ -1,28 +1,28 @@
 """The report's figures. To add a type, add its function to `_TYPES`."""
 
-import base64
-import io
-import warnings
+import random
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
 from cer_plugin.errors import UserError
+from cer_plugin.experiments.drawing import MEDIA_TYPES, as_bytes, data_url, plain_text_style, printable
 from cer_plugin.experiments.grid import Figure
+from cer_plugin.experiments.records import ARCHIVE
 from cer_plugin.experiments.results import Results, Scores
 from cer_plugin.experiments.tables import STATUS_WORDS
-from cer_plugin.labels import CAUSE, LABELS
+from cer_plugin.labels import CAUSE, LABELS, NO_RELATION
 
-_MEDIA_TYPES = {".png": "image/png", ".svg": "image/svg+xml", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"}
-# A "$" in a name is not mathematics, and the same results give the same file.
-_STYLE: Any = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "svg.hashsalt": "cer"}
+if TYPE_CHECKING:
+    from cer_plugin.nn.pair_encoder import AttentionMaps
+
 _PANELS_IN_A_ROW = 3
+_PAIRS_IN_THE_PAPERS_TEST = 100
 
 
 class NothingToDrawError(Exception):
@@ -34,51 +34,46 @@ class Picture:
     title: str
     caption: str
     address: str = ""
-    """A data URL. Shown through <img>, an SVG can neither run scripts nor load anything."""
     absence: str = ""
 
 
 def draw(results: Results, figure: Figure) -> Picture:
     if figure.type not in _TYPES:
-        raise UserError(
-            f"figure '{figure.title}': unknown type '{figure.type}'; expected {' or '.join(_TYPES)}"
-        )
+        expected = ", ".join(_TYPES)
+        raise UserError(f"figure '{figure.title}': unknown type '{figure.type}'; expected one of {expected}")
     function, options = _TYPES[figure.type]
     for option in figure.options.keys() - options:
         raise UserError(f"figure '{figure.title}': unknown option '{option}'")
+    if figure.type != "image" and not figure.systems:
+        raise UserError(f"figure '{figure.title}' needs systems")
     try:
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser draws the text.
-            media_type, content = function(results, figure)
+        with plain_text_style():
+            return Picture(figure.title, figure.caption, function(results, figure))
     except NothingToDrawError as absence:
         return Picture(figure.title, figure.caption, absence=str(absence))
-    address = f"data:{media_type};base64,{base64.b64encode(content).decode()}"
-    return Picture(figure.title, figure.caption, address)
 
 
-def _image(results: Results, figure: Figure) -> tuple[str, bytes]:
+def _image(results: Results, figure: Figure) -> str:
     path = results.root / str(figure.options.get("file", ""))
-    if path.suffix.lower() not in _MEDIA_TYPES:
+    if path.suffix.lower() not in MEDIA_TYPES:
         raise UserError(f"figure '{figure.title}': options.file must name a PNG, SVG or JPEG file")
     if not path.is_file():
         raise NothingToDrawError(f"{Path(figure.options['file'])} is absent")
-    return _MEDIA_TYPES[path.suffix.lower()], path.read_bytes()
+    return data_url(path.read_bytes(), path.suffix.lower())
 
 
-def _score_histograms(results: Results, figure: Figure) -> tuple[str, bytes]:
+def _score_histograms(results: Results, figure: Figure) -> str:
     label = figure.options.get("label", CAUSE)
-    if not figure.systems or label not in LABELS:
-        raise UserError(f"figure '{figure.title}' needs systems, and a label among {', '.join(LABELS)}")
+    if label not in LABELS:
+        raise UserError(f"figure '{figure.title}' needs a label among {', '.join(LABELS)}")
     columns = min(len(figure.systems), _PANELS_IN_A_ROW)
     rows = -(-len(figure.systems) // columns)
     canvas = Canvas(figsize=(3.8 * columns, 3 * rows), layout="constrained")
     for number, system in enumerate(figure.systems, 1):
         axes = canvas.add_subplot(rows, columns, number)
-        axes.set_title("".join(c if c.isprintable() else " " for c in system), fontsize=10)
+        axes.set_title(printable(system), fontsize=10)
         _histogram(axes, results.scores(system, str(figure.evaluation)), label)
-    svg = io.BytesIO()
-    canvas.savefig(svg, format="svg", metadata={"Date": None})
-    return _MEDIA_TYPES[".svg"], svg.getvalue()
+    return data_url(as_bytes(canvas))
 
 
 def _histogram(axes: Any, scores: Scores, label: str) -> None:
@@ -102,8 +97,70 @@ def _histogram(axes: Any, scores: Scores, label: str) -> None:
         axes.legend(title="True label", fontsize=8, title_fontsize=8, frameon=False)
 
 
-_TYPES: dict[str, tuple[Callable[[Results, Figure], tuple[str, bytes]], set[str]]] = {
+def _attention_maps(results: Results, figure: Figure) -> str:
+    from cer_plugin.experiments import attention  # Most reports need no torch.
+
+    sentences = figure.options.get("sentences")
+    if not isinstance(sentences, list) or [type(text) for text in sentences] != [str, str]:
+        raise UserError(f"figure '{figure.title}': options.sentences must list two sentences")
+    all_maps = [next(_maps_of(results, system, [(sentences[0], sentences[1])])) for system in figure.systems]
+    width, height = attention.size_in_inches(all_maps[0])
+    canvas = Canvas(figsize=(width, height * len(all_maps)), layout="constrained")
+    rows = canvas.subfigures(len(all_maps), 1, squeeze=False)[:, 0]
+    for row, system, maps in zip(rows, figure.systems, all_maps, strict=True):
+        row.suptitle(printable(system))
+        attention.draw_maps(row, maps, figure.options.get("layer"), figure.options.get("head"))
+    return data_url(as_bytes(canvas))
+
+
+def _asymmetry(results: Results, figure: Figure) -> str:
+    from cer_plugin.experiments import attention
+
+    canvas = Canvas(figsize=(9, 3.4), layout="constrained")
+    t_axes, correlation_axes = canvas.subplots(1, 2)
+    for system in figure.systems:
+        pairs = _sampled_pairs(results.scores(system, str(figure.evaluation)), system)
+        found = attention.asymmetry(_maps_of(results, system, pairs))
+        for axes, values in ((t_axes, found.t_scores), (correlation_axes, found.correlations)):
+            axes.hist(values, bins=30, alpha=0.55, label=f"mean {values.mean():.2f}: {printable(system)}")
+    for axes, name in (
+        (t_axes, "Size of the paired t statistic"),
+        (correlation_axes, "Correlation of the maps"),
+    ):
+        axes.set(xlabel=name, ylabel="Heads, over all pairs")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(fontsize=8, frameon=False)
+    return data_url(as_bytes(canvas))
+
+
+def _sampled_pairs(scores: Scores, system: str) -> list[tuple[str, str]]:
+    """The same for every system that was scored on the same items."""
+    pairs = {
+        (item["sentence1"], item["sentence2"])
+        for item in scores.predictions()
+        if "sentence1" in item and item["gold"] != NO_RELATION and not item["reversed"]
+    }
+    if not pairs:
+        raise NothingToDrawError(f"{system} has no scored pairs")
+    return random.Random(0).sample(sorted(pairs), min(len(pairs), _PAIRS_IN_THE_PAPERS_TEST))
+
+
+def _maps_of(results: Results, system: str, pairs: list[tuple[str, str]]) -> Iterator["AttentionMaps"]:
+    """From the system's first run that has an archive."""
+    from cer_plugin.experiments import attention
+
+    archives = (results.root / run.folder / ARCHIVE for run in results.runs_of(system))
+    archive = next(filter(Path.is_file, archives), None)
+    if archive is None:
+        raise NothingToDrawError(f"{system} has no archive")
+    model = attention.load_classifier(archive)
+    return (attention.attention_maps(model, *pair) for pair in pairs)
+
+
+_TYPES: dict[str, tuple[Callable[[Results, Figure], str], set[str]]] = {
     "scores": (_score_histograms, {"label"}),
+    "attention": (_attention_maps, {"sentences", "layer", "head"}),
+    "asymmetry": (_asymmetry, set()),
     "image": (_image, {"file"}),
 }
-"""Each type's function, which returns a media type and the bytes, and the options that it takes."""
+"""Each type's function, which returns a data URL, and the options that it takes."""

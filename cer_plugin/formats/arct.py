@@ -1,6 +1,5 @@
 """The Argument Reasoning Comprehension Task: a reason, a claim, and two warrants of which one links them."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,14 +10,12 @@ from cer_plugin.formats.delimited import Layout
 from cer_plugin.formats.question import Question
 from cer_plugin.formats.row import Row, shown
 from cer_plugin.formats.rows import read_rows
+from cer_plugin.formats.sample import warn_if_sample
 from cer_plugin.formats.text import PathLike
-
-logger = logging.getLogger(__name__)
 
 LAYOUT = Layout(("reason", "claim", "warrant0", "warrant1"))
 
 _PUBLISHED_UNLABELLED, _PUBLISHED_TRUTH = "test-only-data.txt", "truth.txt"
-_SAMPLE_SOURCE = "model-written sample"
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,11 +67,7 @@ def read_arguments(path: PathLike, truth: PathLike | None = None) -> Iterator[Ar
             argument = replace(argument, label=_look_up(row, argument.label, answers, truth))
         if labelled is None:
             labelled = argument.label is not None
-            if row.get("source") == _SAMPLE_SOURCE:
-                logger.warning(
-                    "%s is the bundled, model-written sample, and figures on it say nothing about real data",
-                    path,
-                )
+            warn_if_sample(path, row.get("source"))
         if labelled != (argument.label is not None):
             have = (
                 "has no label, but the rows above have" if labelled else "has a label, but no row above has"

@@ -5,6 +5,7 @@ from typing import Any
 
 from cer_plugin.formats.delimited import Layout
 from cer_plugin.formats.pair import Pair
+from cer_plugin.formats.question import PosedQuestion
 from cer_plugin.formats.row import Row
 from cer_plugin.labels import CAUSE, EFFECT
 
@@ -33,15 +34,25 @@ class ChoiceFormat:
     def layout(self) -> Layout:
         return Layout((self.premise, *self.alternatives, self.asks_for))
 
-    def choice(self, row: Row) -> CausalChoice:
+    def choice(self, row: Row, *, labelled: bool = True) -> CausalChoice:
         answers = {str(self.first_answer): 0, str(self.first_answer + 1): 1}
         return CausalChoice(
             premise=row.text(self.premise),
             alternatives=(row.text(self.alternatives[0]), row.text(self.alternatives[1])),
             asks_for=row.choice(self.asks_for, {"cause": "cause", "effect": "effect"}),
-            answer=None if row.get(self.answer) is None else row.choice(self.answer, answers),
+            answer=row.choice(self.answer, answers)
+            if labelled and row.get(self.answer) is not None
+            else None,
             id=row.id,
         )
+
+    def question(self, row: Row, *, labelled: bool = True) -> PosedQuestion:
+        choice = self.choice(row, labelled=labelled)
+        given = "cause" if choice.asks_for == "effect" else "effect"
+        choices = tuple({given: choice.premise, choice.asks_for: text} for text in choice.alternatives)
+        ids = {} if choice.id is None else {"id": choice.id}
+        cells = ids | {name: row.text(name) for name in self.layout.columns}
+        return PosedQuestion(choices, choice.answer, choice.id, cells=cells, first_label=self.first_answer)
 
     def pair(self, row: Row) -> Pair:
         """The premise, then its right alternative."""

@@ -10,7 +10,7 @@ from cer_plugin.errors import InputError, UserError
 from cer_plugin.formats import atomic, causal_choice, pair, roc
 from cer_plugin.formats.delimited import Layout
 from cer_plugin.formats.pair import Pair
-from cer_plugin.formats.row import Row, fold
+from cer_plugin.formats.row import Row
 from cer_plugin.formats.rows import read_rows
 from cer_plugin.formats.text import PathLike
 
@@ -97,7 +97,7 @@ def _closest(candidates: list[PairFormat], row: Row) -> PairFormat:
     """The format with the largest share of its columns present, so that an error names the missing one."""
 
     def fit(known: PairFormat) -> tuple[float, int]:
-        present = sum(fold(column) in row.cells for column in known.layout.columns)
+        present = row.count_of(known.layout.columns)
         # A story has all the columns of a pair, and more.
         return present / len(known.layout.columns), present
 

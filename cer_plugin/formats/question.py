@@ -12,3 +12,11 @@ class Question:
     answer: int | None = None
     """An index into `choices`, whatever numbering the file used."""
     id: Any = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PosedQuestion(Question):
+    """Remembers how its file put it, so that a prediction can answer in the same terms."""
+
+    cells: Mapping[str, Any]
+    first_label: int

@@ -1,7 +1,7 @@
 """One record of a table or JSON file, with checked access to its cells."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -63,6 +63,10 @@ class Row:
         """The cell, or None where it is absent or blank."""
         value = self.cells.get(fold(column))
         return None if isinstance(value, str) and not value.strip() else value
+
+    def count_of(self, columns: Iterable[str]) -> int:
+        """How many of these the row has, blank or not."""
+        return sum(fold(column) in self.cells for column in columns)
 
     def require(self, column: str) -> Any:
         value = self.get(column)

@@ -74,6 +74,22 @@ def data_file(corpus: str, split: str) -> str | None:
     return str(_first_found(root / corpus, _FILES[corpus][split]) or root / corpus / _FILES[corpus][split][0])
 
 
+def anli_evaluation_files() -> list[str]:
+    """What ROC must be cleared of. CER_DATA need not exist yet."""
+    root = setting("CER_DATA", None)
+    files = [Path(root, "anli", name).expanduser() for name in ("dev.jsonl", "test.jsonl")] if root else []
+    return [str(file) for file in files if file.is_file()]
+
+
+def has_roc() -> bool:
+    """For a config that can do without it."""
+    root = data_folder()
+    if root and not _first_found(root / "roc", ["*.csv", "*.csv.*"]):
+        logger.warning("%s holds no stories, so ROC is left out; `cer fetch roc` explains", root / "roc")
+        return False
+    return root is not None
+
+
 def vectors_file() -> str | None:
     root = data_folder()
     found = root and _first_found(root / "vectors", _FILES["vectors"]["train"])
@@ -118,6 +134,8 @@ JSONNET_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "cer_setting": setting,
     "cer_devices": devices,
     "cer_data_file": data_file,
+    "cer_anli_evaluation_files": anli_evaluation_files,
+    "cer_has_roc": has_roc,
     "cer_vectors_file": vectors_file,
     "cer_vector_width": _vector_width,
     "cer_beside": _beside,

@@ -10,14 +10,16 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from overrides import overrides
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from cer_plugin.errors import UserError
 from cer_plugin.models.backbones import BackboneSource, Pretrained
 from cer_plugin.models.choice_model import ChoiceModel, Choices, require_texts
 from cer_plugin.models.encoders import EncoderChoice
-from cer_plugin.models.source_archive import SourceArchive, encoder_choice
+from cer_plugin.models.source_archive import SourceArchive, encoder_choice, head_settings
 from cer_plugin.nn.choice_head import ChoiceHead
 from cer_plugin.nn.cross_encoder import CrossEncoder
+from cer_plugin.nn.head import RelationHead, cause_log_odds
 from cer_plugin.nn.hugging_face_nli import load_entailment_head
 from cer_plugin.nn.packing import Indices
 
@@ -51,6 +53,7 @@ class MultipleChoice(ChoiceModel):
 
     With `init_archive`, the backbone and its weights come from there, and so does `encoder` if it is null.
     With `nli_head`, a segment encoder on an NLI backbone starts by scoring entailment minus contradiction.
+    With `keep_head`, a pair model in `init_archive` starts by scoring its own log odds of isCauseOf.
     """
 
     def __init__(
@@ -61,6 +64,7 @@ class MultipleChoice(ChoiceModel):
         encoder: EncoderChoice | None = None,
         init_archive: str | None = None,
         nli_head: bool = False,
+        keep_head: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -73,7 +77,10 @@ class MultipleChoice(ChoiceModel):
             raise UserError("the model needs a backbone or an init_archive")
         choice = encoder_choice(encoder, source, self._folder)
         self.encoder = choice.build(self._backbone(start or BackboneSource()))
-        self.scorer = ChoiceHead(self.encoder)
+        head = head_settings(source, self._folder) if keep_head else None
+        self.head = None if head is None else RelationHead(self.encoder, **head)
+        if head is None:
+            self.scorer = ChoiceHead(self.encoder)
         if source:
             source.load_into(self, self._folder)
         elif nli_head and not self._restoring:
@@ -92,21 +99,27 @@ class MultipleChoice(ChoiceModel):
 
     def pair_scores(self, sentences: Sequence[str], first: Indices, second: Indices) -> Tensor:
         """(pairs,) for the ordered pairs (sentences[first[i]], sentences[second[i]])."""
-        return self.scorer(
-            self.encoder(self.encoder.encode(self.encoder.tokenizer(sentences)), first, second)
-        )
+        encoded = self.encoder.encode(self.encoder.tokenizer(sentences))
+        if self.head is not None:
+            return cause_log_odds(self.head(self.encoder, encoded, first, second))
+        return self.scorer(self.encoder(encoded, first, second))
+
+    def templates_for(self, choice: Mapping[str, str]) -> list[PairTemplate]:
+        return self.pairs
 
     @overrides
     def choice_scores(self, questions: Sequence[Choices]) -> Tensor:
         numbers: dict[str, int] = {}  # A sentence that several choices share is encoded once.
         sides = [numbers.setdefault(text, len(numbers)) for row in questions for text in self._sides(row)]
         scores = self.pair_scores(list(numbers), np.array(sides[::2]), np.array(sides[1::2]))
-        return scores.view(len(questions), -1, len(self.pairs)).sum(2)
+        by_choice = scores.split([len(self.templates_for(choice)) for row in questions for choice in row])
+        return pad_sequence(list(by_choice), batch_first=True).sum(1).view(len(questions), -1)
 
     @overrides
     def truncates(self, choices: Choices) -> bool:
         return any(self.encoder.tokenizer.truncates(self._sides(choices)))
 
     def _sides(self, choices: Choices) -> list[str]:
-        require_texts("pairs", (name for pair in self.pairs for name in (*pair.first, *pair.second)), choices)
-        return [side for choice in choices for pair in self.pairs for side in pair.fill(choice)]
+        pairs = self.templates_for(choices[0])
+        require_texts("pairs", (name for pair in pairs for name in (*pair.first, *pair.second)), choices)
+        return [side for choice in choices for pair in pairs for side in pair.fill(choice)]

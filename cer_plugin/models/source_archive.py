@@ -52,11 +52,19 @@ class SourceArchive(BackboneSource):
             try:
                 self._backbone = Backbone.load(folder / archive_manifest.FOLDER)
                 config = json.loads((folder / archival.CONFIG_NAME).read_text(encoding="utf-8"))
-                self.encoder_settings = config["model"].get("encoder") or _recorded_encoder(folder)
+                self.encoder_settings = config["model"].get("encoder") or _recorded(folder, "encoder")
                 weights = archival.get_weights_path(folder)
                 self._weights: dict[str, Tensor] = torch.load(weights, "cpu", weights_only=True)
+                self.head_settings = self._head_settings(config["model"], folder)
             except Exception as error:  # tokenizers raises the bare class.
                 raise InputError(path, None, f"is incomplete or damaged: {error}") from error
+
+    def _head_settings(self, model: dict[str, Any], folder: Path) -> dict[str, bool] | None:
+        if not any(key.startswith("head.") for key in self._weights):
+            return None
+        if model.get("keep_head"):
+            return _recorded(folder, "head")
+        return {"consistent": model.get("consistent", False)}
 
     @overrides
     def build(self, vocab: Vocabulary) -> Backbone:
@@ -83,9 +91,8 @@ class SourceArchive(BackboneSource):
         logger.info("Starting from %s. Tensors %s", self.path, summary)
         if folder and is_global_primary():
             with open_atomic(folder / RECORD) as file:
-                json.dump(
-                    {"source": str(self.path), "encoder": self.encoder_settings, **report}, file, indent=2
-                )
+                settings = {"encoder": self.encoder_settings, "head": self.head_settings}
+                json.dump({"source": str(self.path), **settings, **report}, file, indent=2)
 
     def _check_shapes(self, wanted: dict[str, Tensor], offered: dict[str, Tensor]) -> None:
         for key in sorted(wanted.keys() | offered.keys()):
@@ -106,12 +113,19 @@ def encoder_choice(
     if source:
         return _choice(source.encoder_settings)
     if folder and (folder / RECORD).is_file():
-        return _choice(_recorded_encoder(folder))
+        return _choice(_recorded(folder, "encoder"))
     raise UserError("the model needs an encoder, or an init_archive to take it from")
 
 
-def _recorded_encoder(folder: Path) -> Any:
-    return json.loads((folder / RECORD).read_text(encoding="utf-8"))["encoder"]
+def head_settings(source: SourceArchive | None, folder: Path | None) -> dict[str, bool] | None:
+    """Those of the source's relation head, which the new archive remembers. None if it had no such head."""
+    if source:
+        return source.head_settings
+    return _recorded(folder, "head") if folder and (folder / RECORD).is_file() else None
+
+
+def _recorded(folder: Path, part: str) -> Any:
+    return json.loads((folder / RECORD).read_text(encoding="utf-8"))[part]
 
 
 def _choice(settings: Any) -> EncoderChoice:

@@ -3,7 +3,7 @@
 import numpy as np
 from torch import Tensor, nn
 
-from cer_plugin.labels import LABELS, MIRROR_COLUMNS
+from cer_plugin.labels import CAUSE, LABELS, MIRROR_COLUMNS
 from cer_plugin.nn.kernels import Dropout
 from cer_plugin.nn.layers import Linear
 from cer_plugin.nn.packing import Indices, Packed
@@ -34,3 +34,9 @@ class RelationHead(nn.Module):
             return logits
         given, swapped = logits.chunk(2)
         return (given + swapped[:, MIRROR_COLUMNS]) / 2
+
+
+def cause_log_odds(logits: Tensor) -> Tensor:
+    """(pairs, labels) -> (pairs,). Orders pairs as P(isCauseOf) does, but does not flatten out near 1."""
+    others = [column for column, label in enumerate(LABELS) if label != CAUSE]
+    return logits[:, LABELS.index(CAUSE)] - logits[:, others].logsumexp(1)

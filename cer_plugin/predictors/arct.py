@@ -1,9 +1,8 @@
 """`reason`, `claim`, `warrant0` and `warrant1` in; `label` and `probabilities` out."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
-import torch
 from allennlp.common.util import JsonDict
 from allennlp.data import DatasetReader, Instance
 from allennlp.models import Model
@@ -11,20 +10,18 @@ from allennlp.predictors import Predictor
 from overrides import overrides
 
 from cer_plugin.dataset_readers.arct import ArctReader
-from cer_plugin.dataset_readers.pairs import local_copy
-from cer_plugin.dataset_readers.question_field import QuestionField
+from cer_plugin.dataset_readers.streaming import local_copy
 from cer_plugin.errors import UserError
 from cer_plugin.formats.arct import LAYOUT, Argument, read_unlabelled_arguments, unlabelled_argument
+from cer_plugin.formats.question import Question
 from cer_plugin.formats.row import Row
 from cer_plugin.models.arct_lstm import ArctLstm
-from cer_plugin.models.choice_model import ChoiceModel
+from cer_plugin.predictors.choice import ChoicePredictor
 
 
 @Predictor.register("arct")
-class ArctPredictor(Predictor):
+class ArctPredictor(ChoicePredictor):
     """For `arct_lstm`, each prediction also holds the `attention` over the reason."""
-
-    default_batch_size = 64
 
     def __init__(self, model: Model, dataset_reader: DatasetReader, frozen: bool = True) -> None:
         super().__init__(model, dataset_reader, frozen)
@@ -42,27 +39,16 @@ class ArctPredictor(Predictor):
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
         return ArctReader.instance(unlabelled_argument(Row.from_object(json_dict)))
 
-    @overrides(check_signature=False)
-    def predict_instance(self, instance: Instance) -> JsonDict:
-        return self.predict_batch_instance([instance])[0]
-
-    @overrides(check_signature=False)
-    def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
-        if not instances:
-            return []
-        model = self._model
-        questions = [replace(instance["questions"].question, answer=None) for instance in instances]
-        with torch.no_grad():
-            output = model.make_output_human_readable(model(questions=list(map(QuestionField, questions))))
-            columns = {name: output[name] for name in ("label", "probabilities")}
-            if isinstance(model, ChoiceModel):
-                columns["truncated"] = [model.truncates(model.visible(question)) for question in questions]
-            if isinstance(model, ArctLstm):
-                columns["attention"] = model.reason_attention(list(map(model.visible, questions)))
-        return [
-            _to_json(Argument.of_question(question)) | {name: cells[row] for name, cells in columns.items()}
-            for row, question in enumerate(questions)
+    @overrides
+    def _answer(self, questions: list[Question]) -> list[JsonDict]:
+        answers = [
+            _to_json(Argument.of_question(question)) | answer
+            for question, answer in zip(questions, super()._answer(questions), strict=True)
         ]
+        if isinstance(self._model, ArctLstm):
+            weights = self._model.reason_attention(list(map(self._model.visible, questions)))
+            return [answer | {"attention": row} for answer, row in zip(answers, weights, strict=True)]
+        return answers
 
 
 def _to_json(argument: Argument) -> JsonDict:

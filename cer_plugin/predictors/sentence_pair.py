@@ -12,7 +12,8 @@ from allennlp.predictors import Predictor
 from overrides import overrides
 
 from cer_plugin.dataset_readers.pair_field import PairField
-from cer_plugin.dataset_readers.pairs import PairReader, local_copy
+from cer_plugin.dataset_readers.pairs import PairReader
+from cer_plugin.dataset_readers.streaming import local_copy
 from cer_plugin.errors import UserError
 from cer_plugin.formats.pair import Pair, unlabelled_pair
 from cer_plugin.formats.pair_files import read_unlabelled_pairs

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import closing
@@ -217,3 +218,15 @@ def test_a_killed_sweep_resumes_and_matches_an_uninterrupted_one(tmp_path, pair_
     assert first_epoch.stat().st_mtime_ns == before
     assert main(command(tmp_path / "whole", systems)) == 0
     assert predictions(tmp_path / "killed") == predictions(tmp_path / "whole")
+
+
+def test_a_private_ray_cluster_gives_the_same_predictions(tmp_path, swept, pair_system):
+    arguments = command(tmp_path, [pair_system()], "--executor", "ray", seeds=[1, 2])
+    with tempfile.TemporaryDirectory() as scratch:  # pytest's folders are too long for Ray's sockets.
+        variables = {**os.environ, "RAY_TMPDIR": scratch}
+        cer = [sys.executable, "-m", "cer_plugin.cli"]
+        finished = subprocess.run([*cer, *arguments], capture_output=True, text=True, env=variables)
+        logs = {file.name for file in Path(scratch).glob("ray/session_2*/logs/*")}
+    assert finished.returncode == 0, finished.stderr
+    assert "raylet.out" in logs and "dashboard.log" not in logs, "the API server contacts metadata addresses"
+    assert predictions(tmp_path) == predictions(swept[0])

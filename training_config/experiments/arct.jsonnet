@@ -47,6 +47,7 @@ function(profile='cpu')
     overrides: (if full then {} else { 'trainer.patience': 5 }) + overrides,
   };
   local transformer(name, overrides={}) = { name: name, config: '../arct_transformer.jsonnet', overrides: overrides };
+  local one_seed_on_cpu = if full then {} else { seeds: [1] };
   local default_lstm = 'lstm_mean_seq_ranking';
 
   local controls = [
@@ -54,9 +55,10 @@ function(profile='cpu')
     { name: 'claim_warrants', title: 'claim and warrants', withhold: ['reason'] },
     { name: 'reason_warrants', title: 'reason and warrants', withhold: ['claim'] },
   ];
+  local transformer_controls = if full then controls else controls[:1];
   local negated = { train_data_path: arct.data_path('adversarial_train') };
   local control_columns = [column('Dev', 'dev'), column('Test', 'test'), column('Adversarial dev', 'adversarial_dev')];
-  local control_rows(prefix, whole) =
+  local control_rows(prefix, whole, controls) =
     [{ title: 'whole argument', system: whole }]
     + [{ title: control.title, system: prefix + control.name } for control in controls]
     + [{ title: 'trained on the negated set', system: prefix + 'negated' }];
@@ -76,7 +78,7 @@ function(profile='cpu')
       transformer('transformer'),
       transformer('transformer_untrained') + { train: false, seeds: [1] },
       // The set is twice as large. With one epoch, adversarial dev selects nothing.
-      transformer('transformer_negated', negated { 'trainer.num_epochs': 1 }),
+      transformer('transformer_negated', negated { 'trainer.num_epochs': 1 }) + one_seed_on_cpu,
       { name: 'not_rule', config: '../arct_not_rule.jsonnet', seeds: [1] },
     ] + [
       lstm(variant.name, { ['model.' + key]: variant[key] for key in ['pooling', 'attention', 'loss'] })
@@ -90,9 +92,8 @@ function(profile='cpu')
       lstm('lstm_' + control.name, { 'model.withhold': control.withhold })
       for control in controls
     ] + [
-      transformer('transformer_' + control.name, { 'model.withhold': control.withhold })
-      + (if full || control.name == 'warrants_only' then {} else { seeds: [1] })
-      for control in controls
+      transformer('transformer_' + control.name, { 'model.withhold': control.withhold }) + one_seed_on_cpu
+      for control in transformer_controls
     ],
 
     tables: [
@@ -106,13 +107,13 @@ function(profile='cpu')
       {
         title: 'The transformer and its controls',
         columns: control_columns,
-        rows: control_rows('transformer_', 'transformer')
+        rows: control_rows('transformer_', 'transformer', transformer_controls)
               + [{ title: 'not trained on ARCT', system: 'transformer_untrained' }],
       },
       {
         title: 'Controls for the LSTM (mean pooling, seq attention, ranking loss)',
         columns: control_columns,
-        rows: control_rows('lstm_', default_lstm) + [{ title: 'the "not" rule', system: 'not_rule' }],
+        rows: control_rows('lstm_', default_lstm, controls) + [{ title: 'the "not" rule', system: 'not_rule' }],
       },
       {
         title: "The two readings of the paper's dropout of 0.6",

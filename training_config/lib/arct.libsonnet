@@ -16,12 +16,6 @@ local environment = import 'environment.libsonnet';
     model: { loss: 'log', withhold: [] } + model,
     data_loader: { batch_size: batch_size, shuffle: true },
     validation_data_loader: { batch_size: 64 },
-    trainer: {
-      type: 'cer',
-      precision: environment.precision,
-      validation_metric: '+accuracy',
-      checkpointer: { keep_most_recent_by_count: 1 },
-      run_confidence_checks: false,
-    } + trainer,
+    trainer: environment.trainer + trainer,
   } + environment.devices,
 }

@@ -14,6 +14,15 @@ local devices = std.native('cer_devices')();
   data_file(corpus, split):: std.native('cer_data_file')(corpus, split),
   sample_file(name):: std.native('cer_beside')(std.thisFile, '../sample/' + name),
 
+  // What every config's trainer starts from.
+  trainer: {
+    type: 'cer',
+    precision: $.precision,
+    validation_metric: '+accuracy',
+    checkpointer: { save_every_num_batches: 1000, keep_most_recent_by_count: 1 },
+    run_confidence_checks: false,
+  },
+
   // To add to a whole config. Without CER_DEVICES, the trainer takes the first GPU if there is one.
   devices:
     if std.length(devices) > 1 then { distributed: { cuda_devices: devices } }

@@ -2,18 +2,20 @@
 local environment = import 'environment.libsonnet';
 
 local on_sample = environment.data_file(environment.corpus, 'train') == null;
-local data_path(split) =
-  local real = environment.data_file(environment.corpus, split);
-  if on_sample then environment.sample_file('pairs/%s.jsonl' % split)
-  else if environment.corpus == 'roc' then { path: real, part: split }
-  else real;
+local without_anli = { without_stories: std.native('cer_anli_evaluation_files')() };
 
 {
+  on_sample:: on_sample,
+  data_path(corpus, split)::
+    if on_sample then environment.sample_file('pairs/%s.jsonl' % split)
+    else if corpus == 'roc' then { path: environment.data_file(corpus, split), part: split } + without_anli
+    else environment.data_file(corpus, split),
+
   // A batch of 32 rows gives 96 pairs: each row, its reverse and a negative.
   config(model, lr, batch_size=32, epochs=3):: {
     dataset_reader: { type: 'sentence_pairs' },
-    train_data_path: data_path('train'),
-    validation_data_path: data_path('dev'),
+    train_data_path: $.data_path(environment.corpus, 'train'),
+    validation_data_path: $.data_path(environment.corpus, 'dev'),
     vocabulary: { type: 'empty' },
     model: {
       training_pairs: { reverse: true, negatives: 1 },
@@ -22,16 +24,11 @@ local data_path(split) =
     } + model,
     data_loader: { batch_size: if on_sample then 16 else batch_size, shuffle: true },
     validation_data_loader: { batch_size: 64 },
-    trainer: {
-      type: 'cer',
-      precision: environment.precision,
+    trainer: environment.trainer {
       num_epochs: epochs,
       optimizer: { type: 'fused_adamw', lr: lr },
       learning_rate_scheduler: { type: 'warmup_then_linear' },
       grad_norm: 1.0,
-      validation_metric: '+accuracy',
-      checkpointer: { save_every_num_batches: 1000, keep_most_recent_by_count: 1 },
-      run_confidence_checks: false,
     },
   } + environment.devices,
 

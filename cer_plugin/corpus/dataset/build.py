@@ -17,7 +17,7 @@ from cer_plugin.corpus.dataset.card import data_card
 from cer_plugin.corpus.dataset.duplicates import distinct_rows
 from cer_plugin.corpus.dataset.export import UsedKeys, exported_lines
 from cer_plugin.corpus.dataset.folder import CARD, check_output, staging
-from cer_plugin.corpus.dataset.inputs import fetched_anli_files, input_files, published_splits
+from cer_plugin.corpus.dataset.inputs import input_files, published_splits
 from cer_plugin.corpus.dataset.keys import seeded_order
 from cer_plugin.corpus.dataset.splitting import Shares, assign_splits
 from cer_plugin.corpus.dataset.spool import UNASSIGNED, Index, Spool
@@ -25,6 +25,7 @@ from cer_plugin.errors import UserError
 from cer_plugin.formats.dataset_manifest import FORMAT, FORMAT_VERSION, MANIFEST, SPLIT_FILES, SPLITS
 from cer_plugin.formats.pair_files import read_pairs
 from cer_plugin.formats.roc import AnliStories
+from cer_plugin.formats.settings import anli_evaluation_files
 from cer_plugin.labels import NO_RELATION
 
 logger = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ def build_dataset(inputs: Sequence[Path], output: Path, options: Options) -> dic
     """Write the splits, the data card and the manifest into `output`; return the manifest."""
     files = input_files(inputs)
     check_output(output, files, options.force)
-    anli = list(options.anli) or fetched_anli_files()
+    anli = list(options.anli) or list(map(Path, anli_evaluation_files()))
     left_out: Counter[str] = Counter()
     # The spool lies beside the output, because the system's temporary folder may be held in memory.
     with staging(output) as stage, tempfile.TemporaryFile(dir=stage, buffering=_BUFFER_BYTES) as spool_file:

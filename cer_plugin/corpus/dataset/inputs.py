@@ -7,7 +7,6 @@ from pathlib import Path
 from cer_plugin.errors import InputError
 from cer_plugin.formats.dataset_manifest import SPLIT_FILES, check_version, is_dataset
 from cer_plugin.formats.pair_split import data_files
-from cer_plugin.formats.settings import setting
 
 _MINED_FORMAT_VERSION = 1
 _ATOMIC_SPLITS = ("v4_atomic_trn", "v4_atomic_dev", "v4_atomic_tst")
@@ -23,13 +22,6 @@ def published_splits(files: list[Path]) -> dict[Path, int]:
     stems = {file: file.name.partition(".")[0] for file in files}
     splits = {file: _ATOMIC_SPLITS.index(stem) for file, stem in stems.items() if stem in _ATOMIC_SPLITS}
     return splits if len(set(splits.values())) == len(_ATOMIC_SPLITS) else {}
-
-
-def fetched_anli_files() -> list[Path]:
-    """aNLI's evaluation files under CER_DATA, a folder that need not exist yet."""
-    root = setting("CER_DATA", None)
-    files = [Path(root, "anli", name).expanduser() for name in ("dev.jsonl", "test.jsonl")] if root else []
-    return [file for file in files if file.is_file()]
 
 
 def _files(path: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from cer_plugin.corpus.mining import clauses
 from cer_plugin.corpus.mining.candidates import Candidate, CandidateFinder
@@ -17,7 +18,7 @@ from cer_plugin.formats.pair import Pair
 from cer_plugin.labels import EFFECT
 
 _NEEDS_MORE = re.compile(
-    rf"(?:\b(?:{SPEECH_VERBS}|the|an?|and|or|but|than|which|who|that (?:is|was)|it (?:is|was|be))"
+    rf"(?:\b(?:{SPEECH_VERBS}|the|an?|and|or|but|than|which|who|th(?:at|is) (?:is|was)|it (?:is|was|be))"
     r"|\b(?:it|that)['’]s|\breasons?\b.* (?:is|was|are|were))\.$"
 )
 _EMPTY = re.compile(
@@ -25,6 +26,7 @@ _EMPTY = re.compile(
     r"|do|does|did|have|has|had|can|could|will|would|must|may|might|shall|should|not|all|so|only|think|thought"
     r"|suppose|guess|see|know|say|it|that|this|partly|\w+bly|mainly|simply|just))+\.",
 )
+_CITES = re.compile(r"(?:\S+ ){1,3}(?:tells?|told|informs?|informed|assures?|assured) (?:me|us)")
 _LONGEST_BEFORE_SO = 30
 _LONG_CLAUSE = 25
 _ASIDES = {"which", "where", "while", "whereas", "even", "especially", "although", "though"}
@@ -76,6 +78,8 @@ def _sentences(candidate: Candidate, first: str, left: Words, second: str, right
     if rule.may_be_degree:
         _check_so(candidate, left, right)
     effect_first = rule.label == EFFECT
+    if effect_first and candidate.position == "between":
+        left = _what_is_explained(left, is_further_reason=candidate.after_and)
     if candidate.position != "leading":
         left = _nearest_clause(left, narrow=effect_first)
     right = _first_clause(right)
@@ -123,11 +127,17 @@ def _split_at_comma(words: Words, rule: Rule) -> tuple[Words, Words]:
     raise Rejected("temporal" if rule.may_be_temporal and splits else "fragment")
 
 
+def _what_is_explained(words: Words, *, is_further_reason: bool) -> Words:
+    """In "A because B, and because C", C explains A too. Without the "and", it explains B."""
+    earlier = [at for at in range(2, len(words) - 1) if words[at].text == "because"]
+    if not earlier:
+        return words
+    reason = words[earlier[-1] + 1 :]
+    return words[: earlier[0]] if is_further_reason or clauses.main_verb(reason) is None else reason
+
+
 def _nearest_clause(words: Words, *, narrow: bool) -> Words:
     """In "A, but B because C", C explains B alone. A cause may keep its "and"."""
-    texts = [word.text for word in words]
-    if narrow and "because" in texts[2:]:
-        words = words[: texts.index("because", 2)]  # "A because B, and because C": C explains A too.
     keeps_and = not narrow and len(words) <= _LONG_CLAUSE
     joints = clauses.joints(words, {"but", "so", "yet"} if keeps_and else {"but", "so", "yet", "and", "for"})
     return words[joints[-1] + 1 :] if joints else words
@@ -138,7 +148,10 @@ def _first_clause(words: Words) -> Words:
     conjunctions = {"but", "so", "yet", "for", "because", "though", "although"}
     joints = clauses.joints(words, conjunctions if keeps_and else {*conjunctions, "and"})
     words = words[: joints[0]] if joints else words
-    words = words[: clauses.end_of_clause(words)]
+    further_reasons = (
+        at for at in range(2, len(words) - 1) if words[at].tag == "CC" and words[at + 1].text == "because"
+    )
+    words = words[: next(further_reasons, clauses.end_of_clause(words))]
     if len(words) > _LONG_CLAUSE:
         asides = (
             at for at in range(4, len(words) - 1) if words[at].text == "," and words[at + 1].text in _ASIDES
@@ -166,6 +179,10 @@ def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
         opening.tag in ("RB", "VBD") and [word.text for word in right[1:2]] == ["that"]
     ):
         raise Rejected("degree")
+    if _measures(right, after_and=candidate.after_and):
+        raise Rejected("degree")
+    if _CITES.fullmatch(" ".join(word.text for word in right)):
+        raise Rejected("manner")
     if candidate.position != "between":
         if _changes_topic(left, right):
             raise Rejected("change of topic")
@@ -184,6 +201,18 @@ def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
         raise Rejected("purpose")
     if not candidate.paused and (modal in _WILLING | _ABLE - {"could"} or clauses.is_command(left)):
         raise Rejected("purpose")
+
+
+def _measures(words: Words, *, after_and: bool) -> bool:
+    """Degree that the tags hide: "so cool a head will do", "so glad were they", "and so vexed him that"."""
+    if len(words) < 3 or words[0].tag in ("PRP", "EX", "DT", "NNP", "IN", "WRB", "RB"):
+        return False
+    if words[1].text in ("a", "an"):
+        return any(word.tag in clauses.FINITE for word in words[2:6])
+    if words[1].tag in clauses.FINITE and words[2].text in ("i", "he", "she", "we", "they"):
+        return True
+    has_that_clause = any(word.text == "that" and after.tag == "PRP" for word, after in pairwise(words[2:]))
+    return after_and and _lacks_subject(words) and has_that_clause
 
 
 def _changes_topic(previous: Words, words: Words) -> bool:

@@ -49,6 +49,7 @@ EFFECT_FIRST = [
     "The family moved to the coast. This was because the well was dry.",
     "The family moved to the coast. Because the well was dry.",
     "The family moved to the coast, not because they liked the sea, but because the well was dry.",
+    "The family moved to the coast because the well was dry, and because the rains had failed.",
     "The farm was pretty, but the family moved to the coast because the well was dry.",
     "“The family moved to the coast because the well was dry,” said Ida.",
 ]
@@ -63,6 +64,10 @@ REJECTED = [
     ("degree", "The ground was hard, so hard that the spade broke."),
     ("degree", "We dug for a week. So far we have found no water."),
     ("degree", "He fell asleep at once. So deeply did he sleep that the bell never woke him."),
+    ("degree", "The mayor said nothing. So cool a welcome would offend any guest."),
+    ("degree", "He told the tale well, and so won the hearts of the crowd that they paid him twice."),
+    ("manner", "The well was dry that year, so the old diaries tell us."),
+    ("fragment", "In the valley this is, because the well was dry."),
     ("purpose", "She dug a trench so that the water would drain."),
     ("purpose", "She climbed the wall so she could see the garden."),
     ("purpose", "She climbed the wall, so she could see the garden."),
@@ -102,6 +107,13 @@ def summary(pairs):
 @pytest.mark.parametrize(("marker", "text"), CAUSE_FIRST)
 def test_cause_comes_first(mine_text, marker, text):
     assert summary(mine_text(text)[0]) == [(WELL, MOVED, CAUSE, marker)]
+
+
+def test_a_second_because_explains_the_first_reason(mine_text):
+    pairs, _ = mine_text(
+        "The family moved to the coast because the well was dry, because the rains had failed."
+    )
+    assert [pair[:2] for pair in summary(pairs)] == [(MOVED, WELL), (WELL, "The rains had failed.")]
 
 
 @pytest.mark.parametrize("text", EFFECT_FIRST)

@@ -1,0 +1,35 @@
+"""What this plugin's readers share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from allennlp.common.file_utils import cached_path
+from allennlp.data import DatasetReader
+
+from cer_plugin.errors import UserError
+
+
+class StreamingReader(DatasetReader):
+    """Its `_read` must pass the rows through `shard_iterable`, before it makes instances of them."""
+
+    def __init__(self, max_instances: int | None = None, serialization_dir: str | None = None) -> None:
+        super().__init__(
+            max_instances=max_instances,
+            manual_distributed_sharding=True,
+            manual_multiprocess_sharding=True,
+            serialization_dir=serialization_dir,
+        )
+
+
+def local_copy(path: Any) -> Any:
+    """Like AllenNLP's own readers, these take a URL."""
+    return cached_path(path) if isinstance(path, str) and "://" in path else path
+
+
+def path_and_options(data_path: Any, options: Sequence[str]) -> list[Any]:
+    """From a file, or an object with `path` and some of `options`."""
+    given = dict(data_path) if hasattr(data_path, "keys") else {"path": data_path}
+    if "path" not in given or given.keys() - {"path", *options}:
+        optional = " and ".join(f"'{option}'" for option in options)
+        raise UserError(f"the data is a file, or an object with 'path' and {optional}; found {given}")
+    return [local_copy(given.get(key)) for key in ("path", *options)]

@@ -1,0 +1,52 @@
+"""Abductive NLI: two observations, and two hypotheses of which one explains what came between."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from cer_plugin.errors import InputError
+from cer_plugin.formats.atomic_write import open_atomic
+from cer_plugin.formats.delimited import Layout
+from cer_plugin.formats.question import PosedQuestion
+from cer_plugin.formats.row import Row
+from cer_plugin.formats.rows import read_rows
+from cer_plugin.formats.text import PathLike, read_lines
+
+LAYOUT = Layout(("obs1", "obs2", "hyp1", "hyp2"))
+ANSWERS = {"1": 0, "2": 1}
+
+
+def question_from_row(row: Row, *, labelled: bool = True) -> PosedQuestion:
+    cells = {name: row.text(name) for name in LAYOUT.columns}
+    choices = tuple(
+        {"obs1": cells["obs1"], "hypothesis": cells[name], "obs2": cells["obs2"]} for name in ("hyp1", "hyp2")
+    )
+    answer = row.choice("label", ANSWERS) if labelled and row.get("label") is not None else None
+    ids = {name: id for name, id in (("id", row.id), ("story_id", row.get("story_id"))) if id is not None}
+    return PosedQuestion(choices, answer, next(iter(ids.values()), None), cells=ids | cells, first_label=1)
+
+
+def label_file_beside(path: PathLike) -> Path | None:
+    """`dev-labels.lst` for `dev.jsonl`, compressed or not."""
+    file = Path(path)
+    stem = re.sub(r"\.\w+(\.(gz|bz2|xz))?$", "", file.name)
+    beside = (file.parent / f"{stem}-labels.lst{packing}" for packing in ("", ".gz", ".bz2", ".xz"))
+    return next(filter(Path.is_file, beside), None)
+
+
+def read_label_file(path: PathLike) -> Iterator[int]:
+    for number, line in read_lines(path):
+        if line.strip():
+            yield Row(path, number, {"label": line.strip()}).choice("label", ANSWERS)
+
+
+def write_leaderboard(predictions: PathLike, path: PathLike) -> int:
+    """Write one label a line, in the order of the input, and return the number of lines."""
+    labels = []
+    for row in read_rows(predictions, [LAYOUT]):
+        if row.get("probabilities") is None or row.get("obs1") is None:
+            raise InputError(predictions, row.line, "is not a prediction of `allennlp predict` on aNLI")
+        labels.append(row.choice("label", ANSWERS) + 1)
+    with open_atomic(path) as file:
+        file.writelines(f"{label}\n" for label in labels)
+    return len(labels)

@@ -1,0 +1,42 @@
+"""A control that shows how much of a pair's direction one sentence's wording gives away."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from overrides import overrides
+from torch import Tensor
+
+from cer_plugin.errors import UserError
+from cer_plugin.models.backbones import BackboneSource
+from cer_plugin.models.encoders import InferSent
+from cer_plugin.models.pair_model import PairModel
+from cer_plugin.nn.head import RelationHead
+from cer_plugin.nn.packing import Indices
+
+
+@Model.register("sentence_probe")
+class SentenceProbe(PairModel):
+    """`reads` is "sentence1" or "sentence2". The other sentence never reaches the network."""
+
+    def __init__(
+        self, vocab: Vocabulary, backbone: BackboneSource, reads: str = "sentence1", **kwargs: Any
+    ) -> None:
+        super().__init__(vocab, **kwargs)
+        if reads not in ("sentence1", "sentence2"):
+            raise UserError(f"the probe cannot read '{reads}'; expected sentence1 or sentence2")
+        self._reads_first = reads == "sentence1"
+        self.encoder = InferSent().build(self._backbone(backbone))
+        self.head = RelationHead(self.encoder, consistent=False)
+
+    @overrides
+    def pair_logits(self, sentences: Sequence[str], first: Indices, second: Indices) -> Tensor:
+        read, places = np.unique(first if self._reads_first else second, return_inverse=True)
+        encoded = self.encoder.encode(self.encoder.tokenizer([sentences[index] for index in read]))
+        return self.head(self.encoder, encoded, places, places)
+
+    @overrides
+    def truncates(self, sentences: Sequence[str]) -> list[bool]:
+        return self.encoder.tokenizer.truncates(sentences)

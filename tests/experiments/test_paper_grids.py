@@ -1,0 +1,46 @@
+"""The bundled grids of the CER paper, on tiny backbones and in this process."""
+
+from pathlib import Path
+
+import pytest
+
+from cer_plugin.cli import main
+from cer_plugin.experiments import worker
+from cer_plugin.experiments.job import Job
+from cer_plugin.experiments.planning import environment, make_plan
+from cer_plugin.experiments.records import PLAN
+
+GRIDS = Path(__file__).parents[2] / "training_config" / "experiments"
+
+
+@pytest.fixture(autouse=True)
+def tiny_world(monkeypatch, tiny_bert, data_folder):
+    monkeypatch.setenv("CER_BACKBONE", str(tiny_bert))
+    monkeypatch.setenv("CER_DATA", str(data_folder))
+
+
+@pytest.mark.parametrize(("grid", "systems", "pictures"), [("table6", 36, 3), ("table7", 56, 0)])
+def test_every_cell_of_the_paper_profile_builds_and_is_reported(tmp_path, grid, systems, pictures):
+    plan = make_plan(GRIDS / f"{grid}.jsonnet", "paper", tmp_path)
+    plan.write(tmp_path / PLAN)
+    runs = [run for run in plan.runs if run.seed == 1]
+    assert len(runs) == systems
+    for run in runs:
+        job = Job(run, tmp_path, Path.cwd(), run.env, threads=1, use_gpu=False, build_only=True)
+        job.folder.mkdir(parents=True)
+        assert run.obstacle is None
+        with environment(run.env):
+            worker._make_archive(job)
+            assert worker._evaluate(job) == []
+    assert main(["report", str(tmp_path), "-o", str(tmp_path / "report.html")]) == 0
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert page.count('src="data:image/svg') == pictures
+    assert "n=1 of 3" in page and "data absent" not in page
+
+
+@pytest.mark.parametrize("profile", ["cpu", "paper"])
+@pytest.mark.parametrize("grid", ["table6", "table7", "verdicts", "corpora", "arct"])
+def test_a_grid_plans_and_marks_what_has_no_data(tmp_path, monkeypatch, grid, profile):
+    monkeypatch.setenv("CER_DATA", str(tmp_path))
+    runs = make_plan(GRIDS / f"{grid}.jsonnet", profile, tmp_path / "out").runs
+    assert {run.obstacle and run.obstacle.status for run in runs} == {"absent"}
