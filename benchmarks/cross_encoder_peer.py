@@ -29,8 +29,9 @@ def onnx_int8(folder: str) -> st.CrossEncoder:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
+    instructions = "avx512_vnni" if torch.cpu._is_vnni_supported() else "avx2"
     st.export_dynamic_quantized_onnx_model(
-        st.CrossEncoder(folder, backend="onnx"), "avx512_vnni", folder, file_suffix="int8"
+        st.CrossEncoder(folder, backend="onnx"), instructions, folder, file_suffix="int8"
     )
     settings = {"file_name": "onnx/model_int8.onnx", "session_options": options}
     return st.CrossEncoder(folder, backend="onnx", model_kwargs=settings)

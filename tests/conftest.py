@@ -70,14 +70,14 @@ def run_allennlp():
     def run(*arguments):
         from allennlp.commands import main
 
-        loggers = [logging.getLogger(), logging.getLogger("tqdm")]
-        before = [(logger, logger.handlers[:], logger.level) for logger in loggers]
+        loggers = map(logging.getLogger, ["", "tqdm", "allennlp.common.params"])
+        before = [(logger, logger.handlers[:], logger.level, logger.disabled) for logger in loggers]
         try:
             with mock.patch.multiple(sys, argv=["allennlp", *map(str, arguments)], excepthook=sys.excepthook):
                 main()
         finally:
-            for logger, handlers, level in before:
-                logger.handlers[:] = handlers
+            for logger, handlers, level, disabled in before:
+                logger.handlers[:], logger.disabled = handlers, disabled
                 logger.setLevel(level)
 
     return run

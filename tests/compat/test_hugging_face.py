@@ -41,7 +41,7 @@ def test_huggingface_adamw_takes_the_step_of_its_formula(correct_bias, step):
 
 def test_a_stock_transformer_classifier_trains_and_predicts(train_stock, stock_config, tiny_bert):
     transformer = {"type": "pretrained_transformer", "model_name": str(tiny_bert)}
-    config = stock_config(optimizer={"type": "huggingface_adamw", "lr": 0.01}, num_epochs=6, grad_norm=1.0)
+    config = stock_config(optimizer={"type": "huggingface_adamw", "lr": 0.003}, num_epochs=30, grad_norm=1.0)
     config["dataset_reader"] |= {"tokenizer": transformer, "token_indexers": {"tokens": transformer}}
     config["model"] |= {
         "text_field_embedder": {"token_embedders": {"tokens": transformer}},
