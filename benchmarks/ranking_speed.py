@@ -83,8 +83,10 @@ def compare(backbone: str, jobs: dict[str, Pairs], peer: Peer, rounds: int) -> l
     setting = peer.best_setting(("torch_fp32",), jobs[ALL_PAIRS])
     for name, pairs in jobs.items():
         ours, theirs = partial(our_rate, scorer, pairs), partial(peer.rate, *setting, pairs)
-        fast, stock, slow = best_of(rounds, ours, partial(our_rate_with_stock_matmul, scorer, pairs), theirs)
-        rows.append([name, round(fast), round(slow), setting, f"{fast / slow:.1f}", f"{stock / slow:.2f}"])
+        control = [partial(our_rate_with_stock_matmul, scorer, pairs)] if kernels.PREFER_ONEDNN else []
+        fast, slow, *stock = best_of(rounds, ours, theirs, *control)
+        with_stock = f"{stock[0] / slow:.2f}" if stock else ""
+        rows.append([name, round(fast), round(slow), setting, f"{fast / slow:.2f}", with_stock])
 
     scorer = CausalScorer(untrained_model(backbone), "cpu", "int8", progress=False)
     setting = peer.best_setting(INT8_BACK_ENDS, jobs[ALL_PAIRS])

@@ -21,6 +21,7 @@ from workload import BACKBONES, machine, print_table
 from cer_plugin.dataset_readers.pairs import PairReader
 from cer_plugin.labels import LABELS
 from cer_plugin.models.augmentation import Augmentation
+from cer_plugin.nn.kernels import PREFER_ONEDNN
 
 ROWS, WARM_UP_STEPS = 2000, 2
 SNLI_LABELS = dict(zip(LABELS, ["entailment", "contradiction", "neutral"], strict=True))
@@ -115,7 +116,9 @@ def main() -> None:
             config.write_text(json.dumps(stock_config(backbone, data)), encoding="utf-8")
             slow = rate(config, timed)
             fast = rate(OUR_CONFIG, on_ecare, CER_BACKBONE=backbone)
-            stock = rate(OUR_CONFIG, on_ecare, CER_BACKBONE=backbone, CER_STOCK_MATMUL="1")
+            stock = fast
+            if PREFER_ONEDNN:
+                stock = rate(OUR_CONFIG, on_ecare, CER_BACKBONE=backbone, CER_STOCK_MATMUL="1")
             rows.append([name, f"{fast:.1f}", f"{slow:.1f}", f"{fast / slow:.1f}", f"{stock / slow:.1f}"])
     print(f"\n{machine()}\n")
     print_table(["Backbone", "Ours", "Stock AllenNLP", "Ratio", "Ratio with stock matmul"], rows)
