@@ -1,4 +1,4 @@
-"""Time and peak memory of `CausalScorer.rank` on MiniLM, as the list of candidates grows."""
+"""CPU time and peak memory of `CausalScorer.rank` on MiniLM, as the list of candidates grows."""
 
 import argparse
 import itertools
@@ -27,13 +27,13 @@ def main() -> None:
         repeats = (text + " " * lap for lap in itertools.count() for text in dict.fromkeys(sentences))
         candidates = list(itertools.islice(repeats, size))
         scorer.cache.clear()
-        start = time.perf_counter()
+        start = time.process_time()
         scorer.rank(sentences[0], candidates, top_k=5)
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         rows.append([f"{size:,}", f"{seconds:.0f}", f"{size / seconds:.0f}", f"{peak:.2f}"])
     print(f"\n{machine()}\n")
-    print_table(["Candidates", "Seconds", "Per second", "Peak GB"], rows)
+    print_table(["Candidates", "CPU seconds", "Per CPU second", "Peak GB"], rows)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ Those modules import their machinery inside `run`, so that `cer --help` answers 
 
 import argparse
 import importlib
+import io
 import logging
 import os
 import sys
@@ -34,6 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
 
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Users' text may not fit the locale.
     try:
         return arguments.run(arguments) or 0
     except BrokenPipeError:

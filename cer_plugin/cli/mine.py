@@ -5,7 +5,6 @@ Lines and Parquet, compressed or not. Writes DIR/pairs/*.jsonl and DIR/stats.jso
 """
 
 import argparse
-import io
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -126,8 +125,6 @@ def _locked(work: Path) -> Iterator[None]:
 def _report(stats: Mapping[str, Any], output: Path) -> int:
     from cer_plugin.corpus.mining.stats import paper_tables
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A source's name may not fit the locale.
     print(paper_tables(stats))
     print(
         f"\n{stats['pairs']:,} pairs in {output / 'pairs'}; {sum(stats['rejections'].values()):,} rejections"

@@ -1,12 +1,14 @@
 """What this plugin's readers share."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from allennlp.common.file_utils import cached_path
 from allennlp.data import DatasetReader
 
 from cer_plugin.errors import UserError
+from cer_plugin.formats.settings import missing_data
 
 
 class StreamingReader(DatasetReader):
@@ -32,4 +34,7 @@ def path_and_options(data_path: Any, options: Sequence[str]) -> list[Any]:
     if "path" not in given or given.keys() - {"path", *options}:
         optional = " and ".join(f"'{option}'" for option in options)
         raise UserError(f"the data is a file, or an object with 'path' and {optional}; found {given}")
-    return [local_copy(given.get(key)) for key in ("path", *options)]
+    path, *settings = (local_copy(given.get(key)) for key in ("path", *options))
+    if not (file := Path(path).expanduser()).exists():
+        raise missing_data(file)
+    return [path, *settings]

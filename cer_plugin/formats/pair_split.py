@@ -16,7 +16,7 @@ from cer_plugin.formats.negatives import NegativeSampler
 from cer_plugin.formats.pair import Pair
 from cer_plugin.formats.pair_files import read_pairs
 from cer_plugin.formats.roc import AnliStories
-from cer_plugin.formats.settings import how_to_get
+from cer_plugin.formats.settings import missing_data
 
 _DATA_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".xml"}
 _OBJECT_KEYS = {"path", "part", "without_stories"}
@@ -105,8 +105,7 @@ def data_files(name: str | os.PathLike[str]) -> list[str]:
     else:
         found = [str(path)] if path.exists() else []
     if not found:
-        cause = "the folder holds no data files" if path.is_dir() else "no such file"
-        raise InputError(path, None, "; ".join(filter(None, [cause, how_to_get(path)])))
+        raise missing_data(path, "the folder holds no data files" if path.is_dir() else "no such file")
     return found
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cer_plugin.errors import UserError
+from cer_plugin.errors import InputError, UserError
 
 logger = logging.getLogger(__name__)
 
@@ -103,6 +103,10 @@ def _first_found(folder: Path, patterns: list[str]) -> Path | None:
 
 def _is_data(name: str) -> bool:
     return not name.upper().startswith((".", "README", "LICEN"))
+
+
+def missing_data(path: Path, cause: str = "no such file") -> InputError:
+    return InputError(path, None, "; ".join(filter(None, [cause, how_to_get(path)])))
 
 
 def how_to_get(path: Path) -> str | None:

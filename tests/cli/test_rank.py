@@ -1,4 +1,6 @@
+import io
 import json
+import sys
 
 import pytest
 
@@ -25,6 +27,13 @@ def rank(pair_archive, candidates, capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+def test_text_outside_the_locale_is_escaped(rank, monkeypatch):
+    written = io.BytesIO()
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written, encoding="ascii", write_through=True))
+    assert rank()[0] == 0
+    assert rb"The caf\xe9 flooded." in written.getvalue()
 
 
 def test_json_lines_equal_the_scorer(rank, pair_archive):
