@@ -74,7 +74,7 @@ def draw_maps(canvas: FigureBase, maps: AttentionMaps, layer: int | None, head: 
             raise UserError(f"there is no {name} {chosen}; expected 1 to {both.shape[1]}")
         both = both.mean(1) if chosen is None else both[:, chosen - 1]
     panels = canvas.subplots(1, 2, sharey=True)
-    titles = ("Sentence 1 attends to sentence 2 (rows)", "Sentence 2 attends to sentence 1 (columns)")
+    titles = ("Sentence 1 attends to sentence 2\n(by row)", "Sentence 2 attends to sentence 1\n(by column)")
     for axes, weights, title in zip(panels, both.numpy(), titles, strict=True):
         image = axes.pcolormesh(weights, cmap="Blues", vmin=0, vmax=float(both.max()))
         axes.set_xticks(np.arange(len(maps.tokens2)) + 0.5, map(_legible, maps.tokens2), rotation=90)
