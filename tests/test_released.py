@@ -1,0 +1,52 @@
+"""What users' programs and stored files rely on."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from allennlp.data import DatasetReader
+from allennlp.models import Model
+from allennlp.predictors import Predictor
+
+from cer_plugin import CausalScorer
+from cer_plugin.cli import main
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+PAIR = ("The road froze.", "The bus came late.")
+SCORES_WHEN_STORED = pytest.approx([0.35258, 0.36021, 0.28721], abs=1e-4)
+
+
+def test_a_format_1_archive_scores_as_it_did():
+    assert CausalScorer.load(FIXTURES / "archive_v1.tar.gz").score([PAIR])[0] == SCORES_WHEN_STORED
+
+
+def test_a_format_1_cache_still_fits_its_archive(tmp_path):
+    scorer = CausalScorer.load(FIXTURES / "archive_v1.tar.gz")
+    saved = scorer.load_cache(shutil.copy(FIXTURES / "cache_v1.sqlite", tmp_path))
+    assert all(sentence in saved for sentence in PAIR)
+    assert scorer.score([PAIR])[0] == SCORES_WHEN_STORED
+
+
+def test_a_format_1_mined_corpus_is_read_whole(tmp_path):
+    assert main(["dataset", str(FIXTURES / "mined_v1"), "-o", str(tmp_path / "cer")]) == 0
+    lines = [line for file in tmp_path.glob("cer/*.jsonl") for line in file.read_bytes().splitlines()]
+    assert sorted(json.loads(line)["sentence2"] for line in lines) == [
+        "A fuse had blown.",
+        "The farmer moved his sheep.",
+        "The road had frozen.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "names"),
+    [
+        (DatasetReader, "sentence_pairs atomic ecare copa roc arct anli anli_transformer_mc"),
+        (Model, "pair_classifier entailment_baseline sentence_probe multiple_choice anli"),
+        (Model, "arct_lstm arct_transformer arct_cue"),
+        (Predictor, "sentence_pair arct anli"),
+    ],
+)
+def test_registered_names_resolve_to_this_plugin(kind, names):
+    for name in names.split():
+        assert kind.by_name(name).__module__.startswith("cer_plugin."), name
