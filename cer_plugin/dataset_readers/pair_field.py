@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from allennlp.data.fields import Field
 from overrides import overrides
 
+from cer_plugin.dataset_readers.untokenised_field import UntokenisedField
 from cer_plugin.formats.pair import Pair
 from cer_plugin.formats.pair_split import PairSplit
 from cer_plugin.nn.tokenizer import split_words
@@ -12,7 +12,7 @@ from cer_plugin.nn.tokenizer import split_words
 WORD_NAMESPACE = "tokens"
 
 
-class PairField(Field):
+class PairField(UntokenisedField):
     __slots__ = ("pair", "split")
 
     def __init__(self, pair: Pair, split: PairSplit | None = None) -> None:
@@ -26,21 +26,6 @@ class PairField(Field):
             words[word] += 1
 
     @overrides
-    def get_padding_lengths(self) -> dict[str, int]:
-        return {}
-
-    @overrides
-    def as_tensor(self, padding_lengths: dict[str, int]) -> "PairField":
-        return self
-
-    @overrides
-    def batch_tensors(self, tensor_list: list["PairField"]) -> list["PairField"]:
-        return tensor_list
-
-    @overrides
-    def human_readable_repr(self) -> dict[str, Any]:
-        return self.to_json()
-
     def to_json(self) -> dict[str, Any]:
         cells = {name: getattr(self.pair, name) for name in ("id", "sentence1", "sentence2", "label")}
         return {name: value for name, value in cells.items() if value is not None}
@@ -48,6 +33,3 @@ class PairField(Field):
     def __len__(self) -> int:
         """For bucket samplers."""
         return len(self.pair.sentence1.split()) + len(self.pair.sentence2.split())
-
-    def __str__(self) -> str:
-        return f"PairField {self.to_json()}"

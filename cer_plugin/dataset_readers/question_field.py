@@ -4,10 +4,10 @@ from functools import cache, lru_cache
 from typing import Any
 
 import spacy
-from allennlp.data.fields import Field
 from overrides import overrides
 
 from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
+from cer_plugin.dataset_readers.untokenised_field import UntokenisedField
 from cer_plugin.formats.question import Question
 from cer_plugin.formats.text import PathLike
 
@@ -22,7 +22,7 @@ def spacy_words(text: str) -> tuple[str, ...]:
     return tuple(token.lower_ for token in _english()(text) if not token.is_space)
 
 
-class QuestionField(Field):
+class QuestionField(UntokenisedField):
     """`path` is set for a row that is read to be learnt or scored, and so must have an answer."""
 
     __slots__ = ("path", "question")
@@ -41,21 +41,6 @@ class QuestionField(Field):
                 counter[WORD_NAMESPACE][word] += 1
 
     @overrides
-    def get_padding_lengths(self) -> dict[str, int]:
-        return {}
-
-    @overrides
-    def as_tensor(self, padding_lengths: dict[str, int]) -> "QuestionField":
-        return self
-
-    @overrides
-    def batch_tensors(self, tensor_list: list["QuestionField"]) -> list["QuestionField"]:
-        return tensor_list
-
-    @overrides
-    def human_readable_repr(self) -> dict[str, Any]:
-        return self.to_json()
-
     def to_json(self) -> dict[str, Any]:
         question = self.question
         cells = {"id": question.id, "choices": list(map(dict, question.choices)), "answer": question.answer}
@@ -64,6 +49,3 @@ class QuestionField(Field):
     def __len__(self) -> int:
         """For bucket samplers."""
         return sum(len(text.split()) for text in self._texts())
-
-    def __str__(self) -> str:
-        return f"QuestionField {self.to_json()}"
