@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure as Canvas
+from numpy.typing import NDArray
 
 from cer_plugin.errors import UserError
 from cer_plugin.experiments.drawing import MEDIA_TYPES, as_bytes, data_url, plain_text_style, printable
 from cer_plugin.experiments.grid import Figure
 from cer_plugin.experiments.records import ARCHIVE
 from cer_plugin.experiments.results import Results, Scores
+from cer_plugin.experiments.statistics import mean_interval
 from cer_plugin.experiments.tables import STATUS_WORDS
 from cer_plugin.labels import CAUSE, LABELS, NO_RELATION
 
@@ -120,17 +122,30 @@ def _asymmetry(results: Results, figure: Figure) -> str:
     t_axes, correlation_axes = canvas.subplots(1, 2)
     for system in figure.systems:
         pairs = _sampled_pairs(results.scores(system, str(figure.evaluation)), system)
-        found = attention.asymmetry(_maps_of(results, system, pairs))
-        for axes, values in ((t_axes, found.t_scores), (correlation_axes, found.correlations)):
-            axes.hist(values, bins=30, alpha=0.55, label=f"mean {values.mean():.2f}: {printable(system)}")
+        found = [attention.asymmetry([maps]) for maps in _maps_of(results, system, pairs)]
+        for axes, by_pair in (
+            (t_axes, [pair.t_scores for pair in found]),
+            (correlation_axes, [pair.correlations for pair in found]),
+        ):
+            label = f"{printable(system)}: {_mean_over_pairs(by_pair)}"
+            axes.hist(np.concatenate(by_pair), bins=30, alpha=0.55, label=label)
     for axes, name in (
         (t_axes, "Size of the paired t statistic"),
         (correlation_axes, "Correlation of the maps"),
     ):
         axes.set(xlabel=name, ylabel="Heads, over all pairs")
         axes.spines[["top", "right"]].set_visible(False)
-        axes.legend(fontsize=8, frameon=False)
+        axes.legend(fontsize=8, frameon=False, loc="lower left", bbox_to_anchor=(0, 1))
     return data_url(as_bytes(canvas))
+
+
+def _mean_over_pairs(by_pair: list[NDArray[np.float64]]) -> str:
+    """A pair's heads are not independent, so each pair is one observation."""
+    means = [float(heads.mean()) for heads in by_pair if heads.size]
+    if len(means) < 2:
+        return "too few pairs"
+    low, high = mean_interval(means)
+    return f"mean {np.mean(means):.2f} ({low:.2f} to {high:.2f})"
 
 
 def _sampled_pairs(scores: Scores, system: str) -> list[tuple[str, str]]:

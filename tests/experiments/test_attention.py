@@ -8,6 +8,7 @@ from scipy import stats
 
 from cer_plugin.cli import main
 from cer_plugin.experiments.attention import asymmetry, attention_maps, load_classifier
+from cer_plugin.experiments.figures import _mean_over_pairs
 
 SENTENCES = "It rained all night <script>alert(1)</script>.", "We paid $5 for $x^2$ towels."
 
@@ -22,6 +23,12 @@ def test_the_asymmetry_test_is_scipys(pair_archive):
     found = asymmetry([maps])
     np.testing.assert_allclose(found.t_scores, [abs(stats.ttest_rel(*h).statistic) for h in heads], rtol=1e-3)
     np.testing.assert_allclose(found.correlations, [stats.pearsonr(*h).statistic for h in heads], atol=1e-4)
+
+
+def test_the_interval_counts_pairs_and_not_heads():
+    by_pair = [np.full(50, 1.0), np.array([1.0, 3.0]), np.array([3.0]), np.array([])]
+    assert _mean_over_pairs(by_pair) == "mean 2.00 (-0.48 to 4.48)"
+    assert _mean_over_pairs(by_pair[2:]) == "too few pairs"
 
 
 def test_explain_writes_a_picture_or_a_page_in_which_text_stays_text(pair_archive, tmp_path):
