@@ -19,7 +19,9 @@ def tiny_world(monkeypatch, tiny_bert, data_folder):
     monkeypatch.setenv("CER_DATA", str(data_folder))
 
 
-@pytest.mark.parametrize(("grid", "systems", "pictures"), [("table6", 36, 3), ("table7", 56, 0)])
+@pytest.mark.parametrize(
+    ("grid", "systems", "pictures"), [("table6", 36, 3), ("table7", 56, 0), ("anli", 3, 0)]
+)
 def test_every_cell_of_the_paper_profile_builds_and_is_reported(tmp_path, grid, systems, pictures):
     plan = make_plan(GRIDS / f"{grid}.jsonnet", "paper", tmp_path)
     plan.write(tmp_path / PLAN)
@@ -39,7 +41,7 @@ def test_every_cell_of_the_paper_profile_builds_and_is_reported(tmp_path, grid, 
 
 
 @pytest.mark.parametrize("profile", ["cpu", "paper"])
-@pytest.mark.parametrize("grid", ["table6", "table7", "verdicts", "corpora", "arct"])
+@pytest.mark.parametrize("grid", ["table6", "table7", "verdicts", "anli", "corpora", "arct"])
 def test_a_grid_plans_and_marks_what_has_no_data(tmp_path, monkeypatch, grid, profile):
     monkeypatch.setenv("CER_DATA", str(tmp_path))
     runs = make_plan(GRIDS / f"{grid}.jsonnet", profile, tmp_path / "out").runs
