@@ -42,7 +42,7 @@ def test_a_format_1_mined_corpus_is_read_whole(tmp_path):
     ("kind", "names"),
     [
         (DatasetReader, "sentence_pairs atomic ecare copa roc arct anli anli_transformer_mc"),
-        (Model, "pair_classifier entailment_baseline sentence_probe multiple_choice anli"),
+        (Model, "pair_classifier entailment_baseline sentence_probe multiple_choice anli anli_hugging_face"),
         (Model, "arct_lstm arct_transformer arct_cue"),
         (Predictor, "sentence_pair arct anli"),
     ],

@@ -1,4 +1,4 @@
-// Our best aNLI model: an NLI cross-encoder that asks whether the hypothesis follows from both observations.
+// A small NLI cross-encoder that asks whether the hypothesis follows from both observations.
 // Without CER_DATA it trains on the bundled, model-written sample.
 local anli = import 'lib/anli.libsonnet';
 local environment = import 'lib/environment.libsonnet';

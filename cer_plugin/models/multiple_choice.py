@@ -1,21 +1,18 @@
-"""Multiple choice over any pair encoder: each choice's sentence pairs are scored, and the scores compete."""
+"""Multiple choice over any pair encoder."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from allennlp.common import FromParams
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 from overrides import overrides
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from cer_plugin.errors import UserError
 from cer_plugin.models.backbones import BackboneSource, Pretrained
-from cer_plugin.models.choice_model import ChoiceModel, Choices, require_texts
 from cer_plugin.models.encoders import EncoderChoice
+from cer_plugin.models.pair_choice import PairChoice, PairTemplate
 from cer_plugin.models.source_archive import SourceArchive, encoder_choice, head_settings
 from cer_plugin.nn.choice_head import ChoiceHead
 from cer_plugin.nn.cross_encoder import CrossEncoder
@@ -26,30 +23,9 @@ from cer_plugin.nn.packing import Indices
 logger = logging.getLogger(__name__)
 
 
-class PairTemplate(FromParams):
-    """The names of the texts that are joined into each side of a pair."""
-
-    def __init__(self, first: list[str], second: list[str]) -> None:
-        self.first, self.second = first, second
-
-    def fill(self, choice: Mapping[str, str]) -> tuple[str, str]:
-        return _joined([choice[name] for name in self.first]), _joined([choice[name] for name in self.second])
-
-
-def _joined(texts: list[str]) -> str:
-    return " ".join(_as_sentence(text) for text in texts if text)
-
-
-def _as_sentence(text: str) -> str:
-    """Without a full stop, two texts would run into one. Byte-level tokenizers see odd spaces as words."""
-    text = " ".join(text.split())
-    is_ended = text.rstrip("\"'”’)").endswith((".", "!", "?"))
-    return text[:1].upper() + text[1:] + ("" if is_ended else ".")
-
-
 @Model.register("multiple_choice")
-class MultipleChoice(ChoiceModel):
-    """A choice's score is the sum over its `pairs`. A task subclasses this to name its predictor.
+class MultipleChoice(PairChoice):
+    """A task subclasses this to name its predictor.
 
     With `init_archive`, the backbone and its weights come from there, and so does `encoder` if it is null.
     With `nli_head`, a segment encoder on an NLI backbone starts by scoring entailment minus contradiction.
@@ -67,10 +43,7 @@ class MultipleChoice(ChoiceModel):
         keep_head: bool = False,
         **kwargs: Any,
     ) -> None:
-        super().__init__(vocab, **kwargs)
-        if not pairs:
-            raise UserError("the model's pairs must hold at least one {first, second}")
-        self.pairs = pairs
+        super().__init__(vocab, pairs, **kwargs)
         source = SourceArchive(init_archive) if init_archive and not self._restoring else None
         start = source or backbone
         if start is None and not self._restoring:
@@ -97,29 +70,13 @@ class MultipleChoice(ChoiceModel):
             self.scorer.load_state_dict(weights)
             logger.info("The scorer starts from the backbone's NLI classifier")
 
+    @overrides
     def pair_scores(self, sentences: Sequence[str], first: Indices, second: Indices) -> Tensor:
-        """(pairs,) for the ordered pairs (sentences[first[i]], sentences[second[i]])."""
         encoded = self.encoder.encode(self.encoder.tokenizer(sentences))
         if self.head is not None:
             return cause_log_odds(self.head(self.encoder, encoded, first, second))
         return self.scorer(self.encoder(encoded, first, second))
 
-    def templates_for(self, choice: Mapping[str, str]) -> list[PairTemplate]:
-        return self.pairs
-
     @overrides
-    def choice_scores(self, questions: Sequence[Choices]) -> Tensor:
-        numbers: dict[str, int] = {}  # A sentence that several choices share is encoded once.
-        sides = [numbers.setdefault(text, len(numbers)) for row in questions for text in self._sides(row)]
-        scores = self.pair_scores(list(numbers), np.array(sides[::2]), np.array(sides[1::2]))
-        by_choice = scores.split([len(self.templates_for(choice)) for row in questions for choice in row])
-        return pad_sequence(list(by_choice), batch_first=True).sum(1).view(len(questions), -1)
-
-    @overrides
-    def truncates(self, choices: Choices) -> bool:
-        return any(self.encoder.tokenizer.truncates(self._sides(choices)))
-
-    def _sides(self, choices: Choices) -> list[str]:
-        pairs = self.templates_for(choices[0])
-        require_texts("pairs", (name for pair in pairs for name in (*pair.first, *pair.second)), choices)
-        return [side for choice in choices for pair in pairs for side in pair.fill(choice)]
+    def cuts_any(self, sentences: Sequence[str]) -> bool:
+        return any(self.encoder.tokenizer.truncates(sentences))

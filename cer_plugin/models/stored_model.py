@@ -1,7 +1,8 @@
 """A model whose archive holds everything that it needs."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from allennlp.common import Params
 from allennlp.common.util import is_global_primary
@@ -13,6 +14,13 @@ from cer_plugin.errors import UserError
 from cer_plugin.formats import archive_manifest
 from cer_plugin.models.backbones import BackboneSource
 from cer_plugin.nn.backbone import Backbone
+
+
+class _Savable(Protocol):
+    def save(self, folder: Path) -> None: ...
+
+
+_Part = TypeVar("_Part", bound=_Savable)
 
 
 class StoredModel(Model):
@@ -37,14 +45,17 @@ class StoredModel(Model):
         return super()._load(config, *args, **kwargs)
 
     def _backbone(self, source: BackboneSource) -> Backbone:
-        """From the archive when restoring; otherwise from `source`, and saved for the archive."""
+        return self._stored(lambda: source.build(self.vocab), Backbone.load)
+
+    def _stored(self, build: Callable[[], _Part], load: Callable[[Path], _Part]) -> _Part:
+        """From the archive when restoring; otherwise built, and saved for the archive."""
         stored = self._folder and self._folder / archive_manifest.FOLDER
         if stored and self._restoring:
             try:
-                return Backbone.load(stored)
+                return load(stored)
             except Exception as error:  # tokenizers raises the bare class.
                 raise UserError(f"the archive's backbone files are missing or damaged: {error}") from error
-        backbone = source.build(self.vocab)
+        backbone = build()
         if stored and is_global_primary():
             backbone.save(stored)
         return backbone

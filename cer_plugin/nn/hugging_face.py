@@ -1,10 +1,11 @@
-"""Loads a pretrained backbone. This is the only module that knows Hugging Face's attribute names."""
+"""Loads a pretrained backbone. Only the `hugging_face` modules know Hugging Face's attribute names."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 
 from cer_plugin.errors import UserError
@@ -36,9 +37,7 @@ def load_pretrained(name: str) -> Backbone:
         )
     if missing := sorted(report["missing_keys"]):
         raise UserError(f"the backbone '{name}' lacks {len(missing)} weights, such as {missing[0]}")
-    pieces = tokenizer.backend_tokenizer
-    if pieces.get_vocab_size() <= len(tokenizer.all_special_ids):
-        raise UserError(f"the backbone '{name}' has no tokenizer files")
+    pieces = checked_pieces(name, tokenizer)
 
     is_roberta = config.model_type in _ROBERTA_FAMILY
     first_position = config.pad_token_id + 1 if is_roberta else 0
@@ -59,6 +58,13 @@ def load_pretrained(name: str) -> Backbone:
         start=tokenizer.cls_token_id, end=tokenizer.sep_token_id, doubled_separator=is_roberta
     )
     return Backbone(shape, pieces, special, _rename(model.state_dict(), shape.layers, first_position))
+
+
+def checked_pieces(name: str, tokenizer: Any) -> Tokenizer:
+    pieces = tokenizer.backend_tokenizer
+    if pieces.get_vocab_size() <= len(tokenizer.all_special_ids):
+        raise UserError(f"the backbone '{name}' has no tokenizer files")
+    return pieces
 
 
 def _check_supported(name: str, config: Any) -> None:

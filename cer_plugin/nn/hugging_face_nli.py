@@ -1,9 +1,19 @@
 """The classifier of a backbone that was fine-tuned for NLI, which `hugging_face` leaves out."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from cer_plugin.nn.hugging_face import _loading
+
+
+def nli_labels(config: Any) -> tuple[int, int] | None:
+    """The outputs for entailment and contradiction, if the model has both."""
+    labels = {str(label).lower(): int(index) for index, label in config.id2label.items()}
+    if not {"entailment", "contradiction"} <= labels.keys():
+        return None
+    return labels["entailment"], labels["contradiction"]
 
 
 def load_entailment_head(name: str) -> dict[str, Tensor] | None:
@@ -12,8 +22,8 @@ def load_entailment_head(name: str) -> dict[str, Tensor] | None:
 
     with _loading(name):
         config = AutoConfig.from_pretrained(name)
-        labels = {str(label).lower(): int(index) for index, label in config.id2label.items()}
-        if not {"entailment", "contradiction"} <= labels.keys():
+        labels = nli_labels(config)
+        if labels is None:
             return None
         model, report = AutoModelForSequenceClassification.from_pretrained(
             name, dtype=torch.float32, output_loading_info=True
@@ -24,5 +34,5 @@ def load_entailment_head(name: str) -> dict[str, Tensor] | None:
         hidden, output = model.bert.pooler.dense, model.classifier
     else:
         hidden, output = model.classifier.dense, model.classifier.out_proj
-    direction = output.weight[labels["entailment"]] - output.weight[labels["contradiction"]]
+    direction = output.weight[labels[0]] - output.weight[labels[1]]
     return {"hidden.weight": hidden.weight, "hidden.bias": hidden.bias, "output.weight": direction[None]}

@@ -20,7 +20,7 @@ def tiny_world(monkeypatch, tiny_bert, data_folder):
 
 
 @pytest.mark.parametrize(
-    ("grid", "systems", "pictures"), [("table6", 36, 3), ("table7", 56, 0), ("anli", 3, 0)]
+    ("grid", "systems", "pictures"), [("table6", 36, 3), ("table7", 56, 0), ("anli", 4, 0)]
 )
 def test_every_cell_of_the_paper_profile_builds_and_is_reported(tmp_path, grid, systems, pictures):
     plan = make_plan(GRIDS / f"{grid}.jsonnet", "paper", tmp_path)

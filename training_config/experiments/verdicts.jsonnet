@@ -5,6 +5,7 @@ local grids = import '../lib/grids.libsonnet';
 function(profile='cpu')
   local full = profile == 'paper';
   local budget(batches, lr) = if full then {} else grids.short_run(batches, lr);
+  local base_budget = if full then {} else grids.short_run(200, 5e-5) { 'data_loader.batch_size': 16 };
   local small = grids.on(grids.minilm) { CER_CORPUS: 'cer' };
   local base = grids.on('google-bert/bert-base-uncased') { CER_CORPUS: 'cer' };
   local on_pairs = { test: { data: grids.reported('cer') } };
@@ -22,26 +23,29 @@ function(profile='cpu')
     direction('mul', 'bert_mul', small, budget(600, 1e-4)),
     direction('full', 'bert_mul', small, budget(600, 1e-4), { 'model.consistent': false, 'model.encoder.type': 'full' })
     + { seeds: [1] },
-    direction('first sentence only', 'sentence_probe', small, budget(600, 1e-4), {}) + { seeds: [1] },
-    direction('BERT-base plain', 'bert', base, budget(300, 5e-5)) + { seeds: [1] },
-    direction('BERT-base mul', 'bert_mul', base, budget(300, 5e-5)) + { seeds: [1] },
+    direction('BERT-base plain', 'bert', base, base_budget) + { seeds: [1] },
+    direction('BERT-base mul', 'bert_mul', base, base_budget) + { seeds: [1] },
   ];
   local transfer(name, keys) = { name: name, config: '../anli.jsonnet', env: small, evaluations: on_anli } + keys;
   local transfers = [
-    transfer('aNLI alone', { overrides: budget(500, 5e-5) { 'model.encoder': { type: 'mutual', layers: 2 } } }),
-    transfer('aNLI after CER', { init: 'CER one-way', overrides: budget(500, 5e-5) }),
+    transfer('aNLI alone', { overrides: budget(400, 5e-5) { 'model.encoder': { type: 'mutual', layers: 2 } } }),
+    transfer('aNLI after CER', { init: 'CER one-way', overrides: budget(400, 5e-5) }),
   ];
 
   {
     title: "The CER paper's claims",
     notes: ['all-MiniLM-L6-v2 unless named. Mul converts the top two layers, and has no consistent head here.']
-           + if full then [] else ['One pass over 600 batches of 32 pairs (BERT-base 300), then 500 of 16 stories.'],
+           + if full then [] else [
+             'One pass over 600 batches of 32 pairs (BERT-base: 200 of 16), then 400 of 16 stories. '
+             + 'The three aNLI seeds share one pretraining run.',
+           ],
     seeds: [1, 2, 3],
     systems: directions + transfers + [{
       name: 'CER one-way',
       config: '../bert_mul.jsonnet',
       env: small,
       overrides: grids.one_way + budget(600, 1e-4),
+      seeds: if full then [1, 2, 3] else [1],
       evaluations: {},
     }],
     tables: [
