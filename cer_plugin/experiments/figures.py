@@ -96,6 +96,7 @@ def _histogram(axes: Any, scores: Scores, label: str) -> None:
     axes.set(xlabel="P(right answer)" if None in by_gold else f"P({label})", ylabel="Share of items")
     axes.spines[["top", "right"]].set_visible(False)
     if None not in by_gold:
+        axes.margins(y=0.35)  # Room for the legend.
         axes.legend(title="True label", fontsize=8, title_fontsize=8, frameon=False)
 
 
@@ -118,7 +119,7 @@ def _attention_maps(results: Results, figure: Figure) -> str:
 def _asymmetry(results: Results, figure: Figure) -> str:
     from cer_plugin.experiments import attention
 
-    canvas = Canvas(figsize=(9, 3.4), layout="constrained")
+    canvas = Canvas(figsize=(9, 3.8), layout="constrained")
     t_axes, correlation_axes = canvas.subplots(1, 2)
     for system in figure.systems:
         pairs = _sampled_pairs(results.scores(system, str(figure.evaluation)), system)
@@ -127,7 +128,7 @@ def _asymmetry(results: Results, figure: Figure) -> str:
             (t_axes, [pair.t_scores for pair in found]),
             (correlation_axes, [pair.correlations for pair in found]),
         ):
-            label = f"{printable(system)}: {_mean_over_pairs(by_pair)}"
+            label = f"{printable(system)}\n{_mean_over_pairs(by_pair)}"
             axes.hist(np.concatenate(by_pair), bins=30, alpha=0.55, label=label)
     for axes, name in (
         (t_axes, "Size of the paired t statistic"),
@@ -145,7 +146,7 @@ def _mean_over_pairs(by_pair: list[NDArray[np.float64]]) -> str:
     if len(means) < 2:
         return "too few pairs"
     low, high = mean_interval(means)
-    return f"mean {np.mean(means):.2f} ({low:.2f} to {high:.2f})"
+    return f"mean {np.mean(means):.3g} ({low:.3g} to {high:.3g})"
 
 
 def _sampled_pairs(scores: Scores, system: str) -> list[tuple[str, str]]:

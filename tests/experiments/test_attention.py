@@ -27,7 +27,7 @@ def test_the_asymmetry_test_is_scipys(pair_archive):
 
 def test_the_interval_counts_pairs_and_not_heads():
     by_pair = [np.full(50, 1.0), np.array([1.0, 3.0]), np.array([3.0]), np.array([])]
-    assert _mean_over_pairs(by_pair) == "mean 2.00 (-0.48 to 4.48)"
+    assert _mean_over_pairs(by_pair) == "mean 2 (-0.484 to 4.48)"
     assert _mean_over_pairs(by_pair[2:]) == "too few pairs"
 
 
