@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -120,20 +121,18 @@ def _asymmetry(results: Results, figure: Figure) -> str:
     from cer_plugin.experiments import attention
 
     canvas = Canvas(figsize=(9, 3.8), layout="constrained")
-    t_axes, correlation_axes = canvas.subplots(1, 2)
+    t_scores, correlations = {}, {}
     for system in figure.systems:
         pairs = _sampled_pairs(results.scores(system, str(figure.evaluation)), system)
         found = [attention.asymmetry([maps]) for maps in _maps_of(results, system, pairs)]
-        for axes, by_pair in (
-            (t_axes, [pair.t_scores for pair in found]),
-            (correlation_axes, [pair.correlations for pair in found]),
-        ):
+        t_scores[system] = [pair.t_scores for pair in found]
+        correlations[system] = [pair.correlations for pair in found]
+    panels = {"Size of the paired t statistic": t_scores, "Correlation of the maps": correlations}
+    for axes, (name, by_system) in zip(canvas.subplots(1, 2), panels.items(), strict=True):
+        edges = np.histogram_bin_edges(np.concatenate([*chain(*by_system.values())]), 40)
+        for system, by_pair in by_system.items():
             label = f"{printable(system)}\n{_mean_over_pairs(by_pair)}"
-            axes.hist(np.concatenate(by_pair), bins=30, alpha=0.55, label=label)
-    for axes, name in (
-        (t_axes, "Size of the paired t statistic"),
-        (correlation_axes, "Correlation of the maps"),
-    ):
+            axes.hist(np.concatenate(by_pair), bins=edges, alpha=0.55, label=label)
         axes.set(xlabel=name, ylabel="Heads, over all pairs")
         axes.spines[["top", "right"]].set_visible(False)
         axes.legend(fontsize=8, frameon=False, loc="lower left", bbox_to_anchor=(0, 1))
