@@ -1,6 +1,6 @@
 """Loads a pretrained backbone. Only the `hugging_face` modules know Hugging Face's attribute names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -35,8 +35,7 @@ def load_pretrained(name: str) -> Backbone:
         model, report = AutoModel.from_pretrained(
             name, add_pooling_layer=False, dtype=torch.float32, output_loading_info=True
         )
-    if missing := sorted(report["missing_keys"]):
-        raise UserError(f"the backbone '{name}' lacks {len(missing)} weights, such as {missing[0]}")
+    refuse_missing(name, report["missing_keys"])
     pieces = checked_pieces(name, tokenizer)
 
     is_roberta = config.model_type in _ROBERTA_FAMILY
@@ -58,6 +57,11 @@ def load_pretrained(name: str) -> Backbone:
         start=tokenizer.cls_token_id, end=tokenizer.sep_token_id, doubled_separator=is_roberta
     )
     return Backbone(shape, pieces, special, _rename(model.state_dict(), shape.layers, first_position))
+
+
+def refuse_missing(name: str, weights: Iterable[str]) -> None:
+    if missing := sorted(weights):
+        raise UserError(f"the backbone '{name}' lacks {len(missing)} weights, such as {missing[0]}")
 
 
 def checked_pieces(name: str, tokenizer: Any) -> Tokenizer:

@@ -11,8 +11,9 @@ from torch import Tensor, nn
 
 from cer_plugin.errors import UserError
 from cer_plugin.formats.atomic_write import open_atomic
-from cer_plugin.nn.hugging_face import _loading, checked_pieces
+from cer_plugin.nn.hugging_face import _loading, checked_pieces, refuse_missing
 from cer_plugin.nn.hugging_face_nli import nli_labels
+from cer_plugin.nn.tokenizer import check_max_tokens, plain_pieces
 
 
 class HuggingFaceClassifier(nn.Module):
@@ -20,13 +21,9 @@ class HuggingFaceClassifier(nn.Module):
 
     def __init__(self, model: Any, pieces: Tokenizer, max_tokens: int) -> None:
         super().__init__()
-        if max_tokens < 3:
-            raise UserError("max_tokens must be at least 3: it counts the start and end tokens")
-        self.model, self._pieces = model.train(), pieces
+        check_max_tokens(max_tokens)
+        self.model, self._pieces = model.train(), plain_pieces(pieces)
         self._room = min(max_tokens, model.config.max_position_embeddings // 2 - 1) - 2
-        pieces.no_padding()
-        pieces.no_truncation()
-        pieces.encode_special_tokens = True  # A "[SEP]" in the user's text is only text.
 
     @classmethod
     def from_pretrained(cls, name: str, max_tokens: int) -> Self:
@@ -46,8 +43,7 @@ class HuggingFaceClassifier(nn.Module):
             )
         unloaded = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
         body = f"{model.base_model_prefix}."
-        if missing := sorted(key for key in unloaded if key.startswith(body) and ".pooler." not in key):
-            raise UserError(f"the backbone '{name}' lacks {len(missing)} weights, such as {missing[0]}")
+        refuse_missing(name, (key for key in unloaded if key.startswith(body) and ".pooler." not in key))
         return cls(model, pieces, max_tokens)
 
     def save(self, folder: Path) -> None:

@@ -10,7 +10,7 @@ from cer_plugin.errors import UserError
 from cer_plugin.nn.backbone import Backbone
 from cer_plugin.nn.layers import Embeddings, Layer, randomise
 from cer_plugin.nn.packing import Indices, Packed, Spans
-from cer_plugin.nn.tokenizer import SentenceTokenizer
+from cer_plugin.nn.tokenizer import SentenceTokenizer, check_max_tokens
 
 READOUTS = ("start", "mean")
 
@@ -38,8 +38,7 @@ class PairEncoder(nn.Module):
         depth = shape.layers + new_layers
         if readout not in READOUTS:
             raise UserError(f"unknown readout '{readout}'; expected {' or '.join(READOUTS)}")
-        if max_tokens < 3:
-            raise UserError("max_tokens must be at least 3: it counts the start and end tokens")
+        check_max_tokens(max_tokens)
         if not 0 <= frozen_layers <= depth:
             raise UserError(f"frozen_layers is {frozen_layers}, but the encoder has {depth} layers")
         self.readout = readout

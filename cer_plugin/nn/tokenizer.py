@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
+from cer_plugin.errors import UserError
+
 _NORMALIZER = normalizers.BertNormalizer(lowercase=True)
 _WORD_SPLITTER = pre_tokenizers.BertPreTokenizer()
 
@@ -17,12 +19,23 @@ class SpecialTokens:
     """RoBERTa puts two end tokens between the sentences of a pair, and BERT one."""
 
 
+def check_max_tokens(max_tokens: int) -> None:
+    if max_tokens < 3:
+        raise UserError("max_tokens must be at least 3: it counts the start and end tokens")
+
+
+def plain_pieces(pieces: Tokenizer) -> Tokenizer:
+    """Without padding or truncation."""
+    pieces = Tokenizer.from_str(pieces.to_str()) if pieces.padding or pieces.truncation else pieces
+    pieces.no_padding()
+    pieces.no_truncation()
+    pieces.encode_special_tokens = True  # A "[SEP]" in the user's text is only text.
+    return pieces
+
+
 class SentenceTokenizer:
     def __init__(self, pieces: Tokenizer, special: SpecialTokens, max_tokens: int) -> None:
-        self._pieces = Tokenizer.from_str(pieces.to_str()) if pieces.padding or pieces.truncation else pieces
-        self._pieces.no_padding()
-        self._pieces.no_truncation()
-        self._pieces.encode_special_tokens = True  # A "[SEP]" in the user's text is only text.
+        self._pieces = plain_pieces(pieces)
         self.special = special
         self.max_tokens = max_tokens
 
