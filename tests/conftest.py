@@ -64,6 +64,14 @@ def tiny_roberta(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_mpnet(tmp_path_factory):
+    from transformers import MPNetModel, MPNetTokenizer
+
+    blank = MPNetTokenizer(vocab={"<s>": 0, "<pad>": 1, "</s>": 2, "[UNK]": 3, "<mask>": 4})
+    return _save_backbone(tmp_path_factory.mktemp("mpnet"), blank, MPNetModel, max_position_embeddings=514)
+
+
+@pytest.fixture(scope="session")
 def run_allennlp():
     """Runs an `allennlp` command line in this process, and undoes what it does to logging."""
 

@@ -14,7 +14,15 @@ from cer_plugin.nn.layers import ACTIVATIONS, TransformerShape
 from cer_plugin.nn.tokenizer import SpecialTokens
 
 _ROBERTA_FAMILY = ("roberta", "xlm-roberta", "camembert")
-_FAMILIES = ("bert", *_ROBERTA_FAMILY)
+_FAMILIES = ("bert", *_ROBERTA_FAMILY, "mpnet")
+_MPNET_REACH = 128
+_MPNET_NAMES = {
+    "attention.attn.q": "attention.self.query",
+    "attention.attn.k": "attention.self.key",
+    "attention.attn.v": "attention.self.value",
+    "attention.attn.o": "attention.output.dense",
+    "attention.LayerNorm": "attention.output.LayerNorm",
+}
 _UPDATE_NAMES = {
     "merge": "attention.output.dense",
     "merge_norm": "attention.output.LayerNorm",
@@ -38,12 +46,13 @@ def load_pretrained(name: str) -> Backbone:
     refuse_missing(name, report["missing_keys"])
     pieces = checked_pieces(name, tokenizer)
 
-    is_roberta = config.model_type in _ROBERTA_FAMILY
+    is_mpnet = config.model_type == "mpnet"
+    is_roberta = config.model_type != "bert"  # MPNet has RoBERTa's positions and separators.
     first_position = config.pad_token_id + 1 if is_roberta else 0
     shape = TransformerShape(
         vocabulary=config.vocab_size,
         positions=config.max_position_embeddings - first_position,
-        segments=config.type_vocab_size,
+        segments=1 if is_mpnet else config.type_vocab_size,
         width=config.hidden_size,
         layers=config.num_hidden_layers,
         heads=config.num_attention_heads,
@@ -52,10 +61,13 @@ def load_pretrained(name: str) -> Backbone:
         norm_epsilon=config.layer_norm_eps,
         dropout=config.hidden_dropout_prob,
         attention_dropout=config.attention_probs_dropout_prob,
+        bias_reach=_MPNET_REACH if is_mpnet else 0,
     )
     special = SpecialTokens(
         start=tokenizer.cls_token_id, end=tokenizer.sep_token_id, doubled_separator=is_roberta
     )
+    if is_mpnet:
+        return Backbone(shape, pieces, special, _mpnet_weights(model, shape, first_position))
     return Backbone(shape, pieces, special, _rename(model.state_dict(), shape.layers, first_position))
 
 
@@ -75,7 +87,7 @@ def _check_supported(name: str, config: Any) -> None:
     if config.model_type not in _FAMILIES:
         raise UserError(
             f"the backbone '{name}' is a {config.model_type} model; only the BERT and RoBERTa families "
-            f"are supported ({', '.join(_FAMILIES)}), which include MiniLM and distilroberta"
+            f"and MPNet are supported ({', '.join(_FAMILIES)}), which include MiniLM and distilroberta"
         )
     positions = getattr(config, "position_embedding_type", "absolute")
     if positions != "absolute" or config.hidden_act not in ACTIVATIONS:
@@ -103,6 +115,19 @@ def _loading(name: str) -> Iterator[None]:
         ) from error
     finally:
         logging.set_verbosity(verbosity)
+
+
+def _mpnet_weights(model: Any, shape: TransformerShape, first_position: int) -> dict[str, Tensor]:
+    """MPNet is RoBERTa under other names, without segments, and with one table of biases for all layers."""
+    theirs = {"embeddings.token_type_embeddings.weight": torch.zeros(1, shape.width)}
+    for name, tensor in model.state_dict().items():
+        module, _, kind = name.rpartition(".")
+        own = next((own for own in _MPNET_NAMES if module.endswith(own)), None)
+        theirs[f"{module.replace(own, _MPNET_NAMES[own])}.{kind}" if own else name] = tensor
+    buckets = model.encoder.relative_position_bucket(torch.arange(-shape.bias_reach, shape.bias_reach + 1))
+    bias = model.encoder.relative_attention_bias.weight.detach()[buckets].T
+    biases = {f"layers.{index}.distance_bias": bias for index in range(shape.layers)}
+    return _rename(theirs, shape.layers, first_position) | biases
 
 
 def _rename(theirs: dict[str, Tensor], layers: int, first_position: int) -> dict[str, Tensor]:

@@ -33,6 +33,8 @@ class TransformerShape:
     norm_epsilon: float = 1e-12
     dropout: float = 0.1
     attention_dropout: float = 0.1
+    bias_reach: int = 0
+    """MPNet adds to a token's attention a number for each distance. Beyond this one, it stays the same."""
 
 
 class Linear(nn.Linear):
@@ -105,6 +107,11 @@ class Layer(nn.Module):
         self.attention_dropout = shape.attention_dropout
         self.project = Linear(shape.width, 3 * shape.width)
         self.update = Update(shape)
+        self.bias_reach = shape.bias_reach
+        self.distance_bias: Tensor
+        if shape.bias_reach:
+            # Not trained: a mutual layer has no use for it, and would leave it without a gradient.
+            self.register_buffer("distance_bias", torch.zeros(shape.heads, 2 * shape.bias_reach + 1))
 
     def forward(self, hidden: Tensor, queries: Spans, keys: Spans) -> Tensor:
         """(tokens, width) -> (tokens, width). `queries` must cover `hidden` in order."""
@@ -112,15 +119,18 @@ class Layer(nn.Module):
 
     def attend(self, projected: Tensor, queries: Spans, keys: Spans) -> Tensor:
         """(tokens, 3 * width) -> (query tokens, width)."""
-        keys = keys.as_keys
+        is_self, keys = queries is keys, keys.as_keys
         query, key, value = self._by_head(projected, queries, keys)
-        attended = self._attention(query, key, value, keys, scale=query.shape[-1] ** -0.5)
+        mask = self._mask(keys, is_self, query, key)
+        attended = self._attention(query, key, value, mask, scale=query.shape[-1] ** -0.5)
         return queries.unpad(attended.transpose(1, 2).flatten(2))
 
     def attention_weights(self, hidden: Tensor, queries: Spans, keys: Spans) -> Tensor:
         """(spans, heads, queries, keys): the softmax that the fused kernel does not return."""
         query, key, _ = self._by_head(self.project(hidden), queries, keys)
         scores = query @ key.transpose(-1, -2) * query.shape[-1] ** -0.5
+        if self.bias_reach and queries is keys:
+            scores = scores + self._bias(query.shape[2], key.shape[2])
         return (scores if keys.mask is None else scores.masked_fill(~keys.mask, -torch.inf)).softmax(-1)
 
     def read_start(self, hidden: Tensor, queries: Spans, keys: Spans) -> Tensor:
@@ -134,10 +144,12 @@ class Layer(nn.Module):
         query_bias, _, value_bias = self.project.bias.chunk(3)
         query = linear(start, query_weight, query_bias).unflatten(1, (self.heads, -1))
         folded = query.transpose(0, 1) @ key_weight.unflatten(0, (self.heads, -1))  # (heads, spans, width)
-        keys = keys.as_keys
+        is_self, keys = queries is keys, keys.as_keys
         tokens = keys.pad(hidden)[:, None]
+        mask = self._mask(keys, is_self, query[:, :, None], tokens)
+        mask = mask if mask is None else mask.transpose(1, 2)  # Here the heads stand where queries do.
         scale = query.shape[-1] ** -0.5
-        mixed = self._attention(folded.transpose(0, 1)[:, None], tokens, tokens, keys, scale=scale)[:, 0]
+        mixed = self._attention(folded.transpose(0, 1)[:, None], tokens, tokens, mask, scale=scale)[:, 0]
         attended = mixed.transpose(0, 1) @ value_weight.unflatten(0, (self.heads, -1)).transpose(1, 2)
         return self.update(attended.transpose(0, 1).flatten(1) + value_bias, start)
 
@@ -151,6 +163,21 @@ class Layer(nn.Module):
             parts = (queries.pad(query), *keys.pad(key_and_value).chunk(2, dim=-1))
         return [part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in parts]
 
-    def _attention(self, query: Tensor, key: Tensor, value: Tensor, keys: Spans, *, scale: float) -> Tensor:
+    def _mask(self, keys: Spans, is_self: bool, query: Tensor, key: Tensor) -> Tensor | None:
+        """Distances mean something only within one span."""
+        if not (self.bias_reach and is_self):
+            return keys.mask
+        bias = self._bias(query.shape[2], key.shape[2]).to(query.dtype)
+        return bias if keys.mask is None else bias.masked_fill(~keys.mask, -torch.inf)
+
+    def _bias(self, queries: int, keys: int) -> Tensor:
+        """(1, heads, queries, keys)."""
+        places = torch.arange(max(queries, keys), device=self.distance_bias.device)
+        distances = (places[:keys] - places[:queries, None]).clamp(-self.bias_reach, self.bias_reach)
+        return self.distance_bias[None, :, distances + self.bias_reach]
+
+    def _attention(
+        self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, *, scale: float
+    ) -> Tensor:
         dropout = self.attention_dropout if self.training else 0.0
-        return functional.scaled_dot_product_attention(query, key, value, keys.mask, dropout, scale=scale)
+        return functional.scaled_dot_product_attention(query, key, value, mask, dropout, scale=scale)

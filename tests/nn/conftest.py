@@ -3,7 +3,7 @@ import pytest
 from cer_plugin.nn.hugging_face import load_pretrained
 
 
-@pytest.fixture(scope="session", params=["tiny_bert", "tiny_roberta"])
+@pytest.fixture(scope="session", params=["tiny_bert", "tiny_roberta", "tiny_mpnet"])
 def backbone_folder(request):
     return str(request.getfixturevalue(request.param))
 
