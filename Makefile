@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO_BACKBONE ?= sentence-transformers/all-MiniLM-L6-v2
+MODEL_DIR ?= runs/causal-$(or $(CER_PROFILE),small)
 
-.PHONY: setup demo test lint format
+.PHONY: setup demo model test lint format
 
 setup: $(VENV)/.ready
 
@@ -18,6 +19,14 @@ demo: setup
 	CER_DATA= CER_BACKBONE=$(DEMO_BACKBONE) $(BIN)/allennlp train training_config/bert_mul.jsonnet -s runs/demo --force
 	$(BIN)/allennlp evaluate runs/demo/model.tar.gz training_config/sample/pairs/test.jsonl
 	$(BIN)/python examples/both_orders.py runs/demo/model.tar.gz training_config/sample/pairs/test.jsonl
+
+# Run it again after a stop: each step goes on from where it was.
+model: export CER_DATA := $(or $(CER_DATA),data)
+model: setup
+	$(BIN)/cer prepare
+	test -f "$(MODEL_DIR)/model.tar.gz" || $(BIN)/allennlp train training_config/causal.jsonnet -s "$(MODEL_DIR)" \
+		$$(test -f "$(MODEL_DIR)/config.json" && echo --recover)
+	@echo "The model is $(MODEL_DIR)/model.tar.gz. To train it anew, remove that folder."
 
 test: setup
 	$(BIN)/pytest

@@ -16,7 +16,7 @@ from cer_plugin.errors import UserError, describe
 
 _SUBCOMMANDS = (
     *("setup", "configs"),
-    *("mine", "fetch", "dataset"),
+    *("mine", "fetch", "dataset", "prepare"),
     *("rank", "explain"),
     *("arct", "anli", "sweep", "ensemble", "report"),
 )

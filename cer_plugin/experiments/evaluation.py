@@ -21,7 +21,7 @@ from cer_plugin.experiments.records import EvaluationRecord, PlannedEvaluation, 
 from cer_plugin.labels import EFFECT, LABELS
 from cer_plugin.models.augmentation import Augmentation
 from cer_plugin.models.choice_model import ChoiceModel
-from cer_plugin.models.pair_model import PairModel
+from cer_plugin.models.pair_model import CHOICES_KEY, PairModel
 
 Item = dict[str, Any]
 
@@ -81,6 +81,7 @@ class _Scorer:
     def __init__(self, model: Model, device: int) -> None:
         self._model, self._device = model, device
         self._loss = self._weight = 0.0
+        self._output: dict[str, Any] = {}
 
     def items(self, batches: Iterable[list[Instance]]) -> Iterator[Item]:
         rows = (row for batch in batches for row in zip(batch, self._forward(batch), strict=True))
@@ -98,7 +99,7 @@ class _Scorer:
         batch = Batch(instances)
         batch.index_instances(self._model.vocab)
         with torch.no_grad():
-            output = self._model(**move_to_device(batch.as_tensor_dict(), self._device))
+            output = self._output = self._model(**move_to_device(batch.as_tensor_dict(), self._device))
         if output.get("loss") is not None:
             self._loss += float(output["loss"]) * len(instances)
             self._weight += len(instances)
@@ -131,9 +132,9 @@ class _PairScorer(_Scorer):
         try:
             for batch in batches:
                 rows = self._with_extra_pairs([instance["pairs"] for instance in batch], augmentation)
-                for row, scores in zip(
-                    rows, self._forward([Instance({"pairs": r}) for r in rows]), strict=True
-                ):
+                table = self._forward([Instance({"pairs": row}) for row in rows])
+                won = iter(self._output[CHOICES_KEY])
+                for row, scores in zip(rows, table, strict=True):
                     sentences = [row.pair.sentence1, row.pair.sentence2]
                     key = provenance.digest([*sentences, row.pair.label])[:16]
                     seen[key] += 1
@@ -146,6 +147,7 @@ class _PairScorer(_Scorer):
                         "gold": row.pair.label,
                         "predicted": LABELS[scores.index(max(scores))],
                         "probabilities": dict(zip(LABELS, scores, strict=True)),
+                        **({CHOICES_KEY: bool(next(won))} if row.pair.rival else {}),
                     }
         finally:
             model.evaluation_pairs = augmentation

@@ -3,7 +3,9 @@
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from cer_plugin.formats.faults import first_fault as first_fault  # Released under this module.
 
 Name = Annotated[str, Field(min_length=1)]
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1)]
@@ -184,13 +186,3 @@ class Grid(Strict):
         if evaluation not in known:
             asked = "no evaluation" if evaluation is None else f"the evaluation '{evaluation}'"
             raise ValueError(f"{place} names {asked} for '{name}', which has: {', '.join(known) or 'none'}")
-
-
-def first_fault(error: ValidationError) -> str:
-    """Such as "systems[2].seed: unknown key"."""
-    faults = error.errors()
-    fault = next((each for each in faults if each["type"] == "extra_forbidden"), faults[0])
-    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
-    causes = {"extra_forbidden": "unknown key", "missing": "is missing", "model_type": "must be an object"}
-    cause = causes.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-    return f"{place}: {cause}" if place else cause

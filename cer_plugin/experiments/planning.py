@@ -12,7 +12,7 @@ from allennlp.common import params
 from pydantic import ValidationError
 
 from cer_plugin.errors import InputError, UserError, describe
-from cer_plugin.experiments.grid import Evaluation, Grid, System, first_fault
+from cer_plugin.experiments.grid import Evaluation, Grid, System
 from cer_plugin.experiments.provenance import Checksums, digest
 from cer_plugin.experiments.records import (
     ARCHIVE,
@@ -23,6 +23,7 @@ from cer_plugin.experiments.records import (
     PlannedRun,
     check_version,
 )
+from cer_plugin.formats.faults import first_fault
 from cer_plugin.formats.settings import how_to_get
 
 _SEED_KEYS = ("random_seed", "numpy_seed", "pytorch_seed")

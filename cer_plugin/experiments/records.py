@@ -9,8 +9,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ValidationError
 
 from cer_plugin.errors import InputError
-from cer_plugin.experiments.grid import Grid, first_fault
+from cer_plugin.experiments.grid import Grid
 from cer_plugin.formats.atomic_write import open_atomic, replacing
+from cer_plugin.formats.faults import first_fault
 from cer_plugin.formats.text import read_lines
 
 FORMAT_VERSION = 1

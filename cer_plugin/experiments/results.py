@@ -42,6 +42,7 @@ _PER_ITEM: dict[str, tuple[Callable[[Item], bool], Callable[[Item], bool]]] = {
     "original_accuracy": (lambda item: _is_causal(item) and not item["reversed"], _is_right),
     "reversed_accuracy": (lambda item: _is_causal(item) and item["reversed"], _is_right),
     "direction_accuracy": (_is_causal, _has_right_direction),
+    "choice_accuracy": (lambda item: "beats_distractor" in item, lambda item: item["beats_distractor"]),
 }
 
 

@@ -21,6 +21,8 @@ _DETERMINERS = {"a", "an", "the", "some", "no", "more", "enough"}
 _MODALS = {"can", "cannot", "could", "may", "might", "must", "should", "will", "would"}
 _LINKING_VERBS = {"is", "are", "was", "were", "gets", "get", "becomes", "has", "have", "goes", "starts"}
 _CONTRACTIONS = {"don't": "doesn't", "dont": "doesn't", "didn't": "doesn't", "aren't": "isn't"}
+_IRREGULAR_PAST = {"is": "was", "isn't": "wasn't", "doesn't": "didn't", "can": "could", "can't": "couldn't"}
+_LEADING_VERB = re.compile(r"^(Person[XY] (?:\w+ly |always |never )?)([\w']+)")
 
 
 @lru_cache(maxsize=1024)
@@ -47,6 +49,19 @@ def tail_sentence(tail: str, relation: str) -> str | None:
     elif opening in _OTHER_SUBJECTS or re.fullmatch(r"person[xyz]'s", opening) or _has_own_subject(words):
         return _finish(text)
     return _finish(" ".join(["PersonX", *_predicate(words, relation)]))
+
+
+def in_past_tense(sentence: str) -> str:
+    """For the sentences that this module makes. Only the verb that follows a leading person changes."""
+    return _LEADING_VERB.sub(lambda match: match[1] + _past(match[2]), sentence)
+
+
+@lru_cache(maxsize=65536)
+def _past(verb: str) -> str:
+    if verb in _IRREGULAR_PAST:
+        return _IRREGULAR_PAST[verb]
+    lemmas = _lemmas(verb).get("VERB") if verb.endswith("s") else None
+    return _lemminflect().getInflection(lemmas[0], "VBD")[0] if lemmas else verb
 
 
 def _predicate(words: list[str], relation: str) -> list[str]:

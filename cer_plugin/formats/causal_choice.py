@@ -60,8 +60,8 @@ class ChoiceFormat:
         if choice.answer is None:
             raise row.error(f"'{self.answer}' is missing, so the right alternative is not known")
         label = CAUSE if choice.asks_for == "effect" else EFFECT
-        right = choice.alternatives[choice.answer]
-        return Pair(choice.premise, right, label, id=choice.id, source=self.source)
+        right, wrong = choice.alternatives[choice.answer], choice.alternatives[1 - choice.answer]
+        return Pair(choice.premise, right, label, id=choice.id, source=self.source, distractor=wrong)
 
 
 ECARE = ChoiceFormat("ecare", "premise", ("hypothesis1", "hypothesis2"), "ask-for", "label", 0)

@@ -1,12 +1,12 @@
 """The sentence pair, and the plain file format that holds one per row."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cer_plugin.formats.delimited import Layout
 from cer_plugin.formats.row import Row
-from cer_plugin.labels import EFFECT, LABELS, MIRROR
+from cer_plugin.labels import EFFECT, LABELS, MIRROR, NO_RELATION
 
 LAYOUT = Layout(("sentence1", "sentence2"))
 
@@ -27,6 +27,8 @@ class Pair:
     marker: str | None = None
     reversed: bool = False
     """Whether the sentences are in the opposite order to the one they were written in."""
+    distractor: str | None = field(default=None, compare=False)
+    """A wrong alternative to the sentence that was written second."""
 
     def mirrored(self) -> "Pair":
         return replace(
@@ -42,6 +44,15 @@ class Pair:
         if self.label == EFFECT:
             return self.sentence2, self.sentence1
         return self.sentence1, self.sentence2
+
+    @property
+    def rival(self) -> "Pair | None":
+        """This pair with the distractor in place, under the label that it falsely claims."""
+        if self.distractor is None or self.label in (None, NO_RELATION):
+            return None
+        if self.reversed:
+            return replace(self, sentence1=self.distractor, distractor=None)
+        return replace(self, sentence2=self.distractor, distractor=None)
 
 
 def unlabelled_pair(row: Row) -> Pair:

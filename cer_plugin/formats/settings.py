@@ -74,6 +74,13 @@ def data_file(corpus: str, split: str) -> str | None:
     return str(_first_found(root / corpus, _FILES[corpus][split]) or root / corpus / _FILES[corpus][split][0])
 
 
+def holds(root: Path, corpus: str) -> bool:
+    """Whether the corpus's training data is in this data folder."""
+    if corpus == "anli" and not (root / corpus / "train-labels.lst").is_file():
+        return False  # A fetch that was stopped can leave the rows without their labels.
+    return _first_found(root / corpus, _FILES[corpus]["train"]) is not None
+
+
 def anli_evaluation_files() -> list[str]:
     """What ROC must be cleared of. CER_DATA need not exist yet."""
     root = setting("CER_DATA", None)

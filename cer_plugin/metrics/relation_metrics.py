@@ -1,5 +1,7 @@
 """Every figure that a pair model reports, from counts that add up across distributed workers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from allennlp.common.util import is_distributed
@@ -8,9 +10,16 @@ from allennlp.training.metrics import Metric
 from overrides import overrides
 
 from cer_plugin.labels import CAUSE, EFFECT, LABELS, NO_RELATION
+from cer_plugin.metrics.calibration_error import BINS, calibration_error, gaps_by_bin
 
 _CAUSE, _EFFECT, _NO_RELATION = (LABELS.index(label) for label in (CAUSE, EFFECT, NO_RELATION))
-_RATES = ("original_accuracy", "reversed_accuracy", "direction_accuracy", "contradiction_rate")
+_RATES = (
+    "original_accuracy",
+    "reversed_accuracy",
+    "direction_accuracy",
+    "contradiction_rate",
+    "choice_accuracy",
+)
 _RUNNING = ("accuracy", "direction_accuracy")
 
 
@@ -25,6 +34,7 @@ class RelationMetrics(Metric):
     def reset(self) -> None:
         self._confusion = np.zeros((len(LABELS), len(LABELS)), dtype=np.int64)
         self._rates = np.zeros((len(_RATES), 2), dtype=np.int64)  # Hits and tries.
+        self._gaps = np.zeros(BINS)
 
     def __call__(
         self,
@@ -41,6 +51,7 @@ class RelationMetrics(Metric):
         """
         predicted = probabilities.argmax(1)
         np.add.at(self._confusion, (gold, predicted), 1)
+        self._gaps += gaps_by_bin(probabilities, gold)
         causal = gold != _NO_RELATION
         has_mirror = causal & ~np.isnan(mirrored[:, 0])
         self._count("original_accuracy", predicted == gold, causal & ~is_reversed)
@@ -54,15 +65,18 @@ class RelationMetrics(Metric):
             same = lean * np.sign(mirrored[:, _CAUSE] - mirrored[:, _EFFECT]) > 0
         self._count("contradiction_rate", same, has_mirror)
 
+    def count_choices(self, won: Sequence[bool]) -> None:
+        self._rates[_RATES.index("choice_accuracy")] += (sum(won), len(won))
+
     def _count(self, rate: str, hits: np.ndarray, among: np.ndarray) -> None:
         self._rates[_RATES.index(rate)] += ((hits & among).sum(), among.sum())
 
     @overrides
     def get_metric(self, reset: bool = False) -> dict[str, float]:
         """With `reset`, all figures over all workers; without, this worker's two for the progress bar."""
-        confusion, rates = self._confusion, self._rates
+        confusion, rates, gaps = self._confusion, self._rates, self._gaps
         if reset:
-            confusion, rates = _over_workers(confusion), _over_workers(rates)
+            confusion, rates, gaps = map(_over_workers, (confusion, rates, gaps))
             self.reset()
         rows = confusion.sum()
         if not rows:
@@ -75,6 +89,7 @@ class RelationMetrics(Metric):
         f1 = {f"f1_{label}": 2 * confusion[i, i] / sizes[i] for i, label in enumerate(LABELS) if sizes[i]}
         figures |= {"macro_f1": sum(f1.values()) / len(f1), **f1}
         figures["majority_accuracy"] = confusion.sum(1).max() / rows
+        figures["calibration_error"] = calibration_error(gaps, rows)
         return {name: float(value) for name, value in figures.items()} | {"rows": int(rows)}
 
 

@@ -3,6 +3,7 @@
 import itertools
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from allennlp.common import FromParams
 
@@ -16,21 +17,24 @@ from cer_plugin.labels import NO_RELATION
 class Augmentation(FromParams):
     """For each causal pair: its reverse if `reverse`, and this many `negatives`.
 
+    With `distractors`, a pair that has a wrong alternative also gives that as a negative.
+
     A file that already holds reversed or noRelation rows gets no more of that kind.
     """
 
-    def __init__(self, reverse: bool = True, negatives: int = 1) -> None:
+    def __init__(self, reverse: bool = True, negatives: int = 1, distractors: bool = False) -> None:
         if negatives < 0:
             raise UserError("negatives cannot be below 0")
         self.reverse = reverse
         self.negatives = negatives
+        self.distractors = distractors
 
     def extra_pairs(self, batch: Sequence[PairField], seed: int, *, in_batch: bool) -> Iterator[Pair]:
         """`in_batch` draws negatives from the batch where it can, so that no new sentence is encoded.
 
         Without it, a row's negatives depend only on the row, its file and the seed.
         """
-        if not (self.reverse or self.negatives):
+        if not (self.reverse or self.negatives or self.distractors):
             return
         rows = [row for row in batch if row.pair.label != NO_RELATION]
         generator = random.Random(seed)
@@ -45,7 +49,11 @@ class Augmentation(FromParams):
                 continue
             start = generator.randrange(len(rows))
             nearby = itertools.chain(mates[start:], mates[:start])
-            for negative in sampler.draw(row.pair, self.negatives, seed, nearby):
+            negatives = sampler.draw(row.pair, self.negatives, seed, nearby)
+            rival = row.pair.rival if self.distractors else None
+            if rival and not sampler.is_known(rival.sentence1, rival.sentence2):
+                negatives.append(replace(rival, label=NO_RELATION))
+            for negative in negatives:
                 # Where positives come in both orders, so must negatives, or the order would mark them.
                 flip = (
                     self.reverse

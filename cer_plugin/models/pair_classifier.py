@@ -18,7 +18,10 @@ from cer_plugin.nn.packing import Indices
 
 @Model.register("pair_classifier")
 class PairClassifier(PairModel):
-    """With `consistent`, P(isCauseOf | A, B) equals P(isEffectOf | B, A) by construction."""
+    """With `consistent`, P(isCauseOf | A, B) equals P(isEffectOf | B, A) by construction.
+
+    A `calibrated` model has its temperature fitted by the trainer, on the validation data.
+    """
 
     def __init__(
         self,
@@ -26,6 +29,8 @@ class PairClassifier(PairModel):
         backbone: BackboneSource,
         encoder: EncoderChoice,
         consistent: bool = False,
+        similarity: float = 0.0,
+        calibrated: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -33,7 +38,9 @@ class PairClassifier(PairModel):
             raise UserError("one_way has no isEffectOf class, so it needs consistent: false")
         self.consistent = consistent
         self.encoder = encoder.build(self._backbone(backbone))
-        self.head = RelationHead(self.encoder, consistent=consistent)
+        self.head = RelationHead(
+            self.encoder, consistent=consistent, similarity=similarity, calibrated=calibrated
+        )
 
     @overrides
     def pair_logits(self, sentences: Sequence[str], first: Indices, second: Indices) -> Tensor:

@@ -13,15 +13,22 @@ from torch.nn import functional
 from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.errors import UserError
 from cer_plugin.formats.pair import Pair
-from cer_plugin.labels import EFFECT, LABELS, MIRROR_COLUMNS, NO_RELATION
+from cer_plugin.labels import CAUSE, EFFECT, LABELS, MIRROR_COLUMNS, NO_RELATION
 from cer_plugin.metrics.relation_metrics import RelationMetrics
 from cer_plugin.models.augmentation import Augmentation
 from cer_plugin.models.stored_model import StoredModel
+from cer_plugin.nn.head import cause_log_odds
 from cer_plugin.nn.packing import Indices
+
+CHOICES_KEY = "beats_distractor"
+"""In the output: for each labelled row that has a distractor, whether the right alternative scored higher."""
 
 
 class PairModel(StoredModel):
-    """`one_way` puts every causal pair in cause-then-effect order, and learns it against negatives."""
+    """`one_way` puts every causal pair in cause-then-effect order, and learns it against negatives.
+
+    `choice_weight` adds a training loss for scoring a row's distractor above its right alternative.
+    """
 
     default_predictor = "sentence_pair"
     consistent = False
@@ -33,6 +40,7 @@ class PairModel(StoredModel):
         evaluation_pairs: Augmentation | None = None,
         one_way: bool = False,
         seed: int = 0,
+        choice_weight: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -42,6 +50,7 @@ class PairModel(StoredModel):
             raise UserError("one_way needs reverse: false in training_pairs and evaluation_pairs")
         self.one_way = one_way
         self.seed = seed
+        self.choice_weight = choice_weight
         self._metrics = RelationMetrics()
         self.seen_labels: Tensor
         self.register_buffer("seen_labels", torch.zeros(len(LABELS), dtype=torch.bool))
@@ -73,8 +82,10 @@ class PairModel(StoredModel):
         wanted = [*given, *((pair.sentence1, pair.sentence2) for pair in targets)]
         if not self.training:
             wanted += [(pair.sentence2, pair.sentence1) for pair in targets if pair.label != NO_RELATION]
+        choices = _choices(pairs) if targets and (self.choice_weight or not self.training) else []
+        wanted += choices
         place = {order: index for index, order in enumerate(dict.fromkeys(wanted))}
-        logits = self._logits_of(list(place))
+        logits = self._logits_of(list(place)).float()
         if not targets:
             return {"probabilities": self.probabilities(logits)[[place[order] for order in given]]}
 
@@ -88,11 +99,29 @@ class PairModel(StoredModel):
         mirrors = [place.get((pair.sentence2, pair.sentence1), -1) for pair in targets]
         is_reversed = np.array([pair.reversed and not self.one_way for pair in targets])
         self._metrics(table[rows], gold, is_reversed, table[mirrors], one_way=self.one_way)
+        choice_rows = [place[order] for order in choices]
+        causal = table[choice_rows, LABELS.index(CAUSE)]
+        won = (causal[0::2] > causal[1::2]).tolist()
+        self._metrics.count_choices(won)
+
+        loss = functional.cross_entropy(logits[rows], torch.from_numpy(gold).to(logits.device))
+        if self.training and choices:
+            odds = cause_log_odds(logits[choice_rows])
+            loss = loss + self.choice_weight * functional.softplus(odds[1::2] - odds[0::2]).sum() / len(pairs)
         return {
             "probabilities": probabilities[[place[order] for order in given]],
-            "loss": functional.cross_entropy(logits[rows].float(), torch.from_numpy(gold).to(logits.device)),
+            CHOICES_KEY: won,
+            "loss": loss,
             self.batch_weight_key: torch.tensor(len(targets)),
         }
+
+    def labelled_logits(self, pairs: list[PairField]) -> tuple[Tensor, Tensor]:
+        """The logits and label numbers of the rows and the pairs added to them. Unknown classes are -inf."""
+        targets = self._targets(pairs)
+        logits = self._logits_of([(pair.sentence1, pair.sentence2) for pair in targets]).float()
+        gold = torch.tensor([LABELS.index(str(pair.label)) for pair in targets], device=logits.device)
+        known = self._known()
+        return logits.masked_fill(~known, -torch.inf)[known[gold]], gold[known[gold]]
 
     def _logits_of(self, orders: list[tuple[str, str]]) -> Tensor:
         numbers: dict[str, int] = {}
@@ -122,8 +151,9 @@ class PairModel(StoredModel):
     @overrides(check_signature=False)
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
         rows = output_dict["probabilities"].tolist()
+        hidden = (self.batch_weight_key, CHOICES_KEY)
         return {
-            **{name: value for name, value in output_dict.items() if name != self.batch_weight_key},
+            **{name: value for name, value in output_dict.items() if name not in hidden},
             "label": [LABELS[row.index(max(row))] for row in rows],
             "probabilities": [dict(zip(LABELS, row, strict=True)) for row in rows],
         }
@@ -131,3 +161,8 @@ class PairModel(StoredModel):
     @overrides(check_signature=False)
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         return self._metrics.get_metric(reset)
+
+
+def _choices(batch: list[PairField]) -> list[tuple[str, str]]:
+    """For each row with a distractor: the row and then its rival, both cause first."""
+    return [pair.cause_and_effect for row in batch if (rival := row.pair.rival) for pair in (row.pair, rival)]

@@ -22,13 +22,18 @@ class SentenceProbe(PairModel):
     """`reads` is "sentence1" or "sentence2". The other sentence never reaches the network."""
 
     def __init__(
-        self, vocab: Vocabulary, backbone: BackboneSource, reads: str = "sentence1", **kwargs: Any
+        self,
+        vocab: Vocabulary,
+        backbone: BackboneSource,
+        reads: str = "sentence1",
+        frozen_layers: int = 0,
+        **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
         if reads not in ("sentence1", "sentence2"):
             raise UserError(f"the probe cannot read '{reads}'; expected sentence1 or sentence2")
         self._reads_first = reads == "sentence1"
-        self.encoder = InferSent().build(self._backbone(backbone))
+        self.encoder = InferSent(frozen_layers=frozen_layers).build(self._backbone(backbone))
         self.head = RelationHead(self.encoder, consistent=False)
 
     @overrides

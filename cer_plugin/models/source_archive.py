@@ -35,6 +35,7 @@ logger = logging.getLogger(__name__)
 
 RECORD = Path(archive_manifest.FOLDER, "initialisation.json")
 """In the new model's folder and archive: the source, its encoder's settings, and the weights loaded."""
+_HEAD_KEYS = ("consistent", "similarity", "calibrated")
 
 
 class SourceArchive(BackboneSource):
@@ -59,12 +60,12 @@ class SourceArchive(BackboneSource):
             except Exception as error:  # tokenizers raises the bare class.
                 raise InputError(path, None, f"is incomplete or damaged: {error}") from error
 
-    def _head_settings(self, model: dict[str, Any], folder: Path) -> dict[str, bool] | None:
+    def _head_settings(self, model: dict[str, Any], folder: Path) -> dict[str, Any] | None:
         if not any(key.startswith("head.") for key in self._weights):
             return None
         if model.get("keep_head"):
             return _recorded(folder, "head")
-        return {"consistent": model.get("consistent", False)}
+        return {"consistent": False} | {key: model[key] for key in _HEAD_KEYS if key in model}
 
     @overrides
     def build(self, vocab: Vocabulary) -> Backbone:
@@ -117,7 +118,7 @@ def encoder_choice(
     raise UserError("the model needs an encoder, or an init_archive to take it from")
 
 
-def head_settings(source: SourceArchive | None, folder: Path | None) -> dict[str, bool] | None:
+def head_settings(source: SourceArchive | None, folder: Path | None) -> dict[str, Any] | None:
     """Those of the source's relation head, which the new archive remembers. None if it had no such head."""
     if source:
         return source.head_settings

@@ -1,21 +1,38 @@
 """From a pair's embedding to the three relations' logits."""
 
 import numpy as np
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from cer_plugin.labels import CAUSE, LABELS, MIRROR_COLUMNS
+from cer_plugin.errors import UserError
+from cer_plugin.labels import CAUSE, LABELS, MIRROR_COLUMNS, NO_RELATION
 from cer_plugin.nn.kernels import Dropout
 from cer_plugin.nn.layers import Linear
 from cer_plugin.nn.packing import Indices, Packed
 from cer_plugin.nn.pair_encoder import PairEncoder
+from cer_plugin.nn.siamese import SiameseEncoder
+
+# About halfway between unrelated and related sentences, for a sentence-transformers model.
+_NEUTRAL_COSINE = 0.3
 
 
 class RelationHead(nn.Module):
-    """The paper's MLP. If `consistent`, it is averaged with its own label-swapped view of (S2, S1)."""
+    """The paper's MLP. If `consistent`, it is averaged with its own label-swapped view of (S2, S1).
 
-    def __init__(self, encoder: PairEncoder, *, consistent: bool) -> None:
+    `similarity` times the cosine of the sentences' mean states counts against noRelation, which keeps what
+    a sentence-embedding backbone knows. If `calibrated`, logits are divided by a stored temperature.
+    """
+
+    def __init__(
+        self, encoder: PairEncoder, *, consistent: bool, similarity: float = 0.0, calibrated: bool = False
+    ) -> None:
         super().__init__()
-        self.consistent = consistent
+        if similarity and not isinstance(encoder, SiameseEncoder):
+            raise UserError("similarity needs an encoder that reads each sentence alone, not segment")
+        self.consistent, self.similarity, self.calibrated = consistent, similarity, calibrated
+        self.temperature: Tensor
+        self.register_buffer("temperature", torch.ones(()), persistent=calibrated)
         hidden = Linear(encoder.output_width, encoder.shape.width)
         nn.Linear.reset_parameters(hidden)
         self.mlp = nn.Sequential(
@@ -24,6 +41,14 @@ class RelationHead(nn.Module):
 
     def forward(self, encoder: PairEncoder, sentences: Packed, first: Indices, second: Indices) -> Tensor:
         """(pairs, labels). A pair that is asked for twice is computed once."""
+        logits = self._mlp_logits(encoder, sentences, first, second)
+        if self.similarity:
+            logits[:, LABELS.index(NO_RELATION)] -= self.similarity * (
+                _cosines(sentences, first, second) - _NEUTRAL_COSINE
+            )
+        return logits / self.temperature if self.calibrated and not self.training else logits
+
+    def _mlp_logits(self, encoder: PairEncoder, sentences: Packed, first: Indices, second: Indices) -> Tensor:
         if self.consistent:
             first, second = np.concatenate([first, second]), np.concatenate([second, first])
         count = len(sentences.spans)
@@ -34,6 +59,13 @@ class RelationHead(nn.Module):
             return logits
         given, swapped = logits.chunk(2)
         return (given + swapped[:, MIRROR_COLUMNS]) / 2
+
+
+def _cosines(sentences: Packed, first: Indices, second: Indices) -> Tensor:
+    used, places = np.unique(np.concatenate([first, second]), return_inverse=True)
+    means = functional.normalize(sentences.spans[used].mean(sentences.values).float())
+    left, right = means.index_select(0, sentences.spans.tensor(places)).chunk(2)
+    return (left * right).sum(1)
 
 
 def cause_log_odds(logits: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
-"""AllenNLP's trainer, with bf16, exact resumption, and validation that scores every row."""
+"""AllenNLP's trainer, with bf16, exact resumption, calibration, and validation that scores every row."""
 
 import inspect
+import logging
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -12,7 +13,11 @@ from allennlp.training import GradientDescentTrainer, Trainer
 from overrides import overrides
 
 from cer_plugin.errors import UserError
+from cer_plugin.models.pair_classifier import PairClassifier
 from cer_plugin.nn.memory import reuse_all_memory
+from cer_plugin.training.calibration import calibrate
+
+logger = logging.getLogger(__name__)
 
 _PRECISIONS = ("fp32", "bf16")
 
@@ -36,6 +41,14 @@ class CerTrainer(GradientDescentTrainer):
         self._shuffle_seed = random.getrandbits(32)
         self._seeded_step: int | None = None
         self._weighted_loss = self._loss_weight = 0.0
+        if self._to_calibrate and self._validation_data_loader is None:
+            raise UserError(
+                "a calibrated model needs a validation_data_path; or set model.calibrated to false"
+            )
+
+    @property
+    def _to_calibrate(self) -> PairClassifier | None:
+        return self.model if isinstance(self.model, PairClassifier) and self.model.head.calibrated else None
 
     @overrides(check_signature=False)
     def batch_outputs(self, batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
@@ -66,6 +79,10 @@ class CerTrainer(GradientDescentTrainer):
     def _validation_loss(self, epoch: int) -> tuple[float, float | None, float]:
         """Weighted as in `allennlp evaluate`, so that batch size and workers do not change the loss."""
         self._weighted_loss = self._loss_weight = 0.0
+        if model := self._to_calibrate:
+            # Before the weights are saved, so that every checkpoint that can become the archive is finished.
+            temperature = calibrate(model, self._validation_data_loader)
+            logger.info("Calibrated on the validation data: the temperature is %.2f", temperature)
         with self._validating_alone():
             _, penalty, batches = super()._validation_loss(epoch)
         if penalty and batches:

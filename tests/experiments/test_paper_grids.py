@@ -41,7 +41,9 @@ def test_every_cell_of_the_paper_profile_builds_and_is_reported(tmp_path, grid, 
 
 
 @pytest.mark.parametrize("profile", ["cpu", "paper"])
-@pytest.mark.parametrize("grid", ["table6", "table7", "verdicts", "anli", "corpora", "arct"])
+@pytest.mark.parametrize(
+    "grid", ["table6", "table7", "verdicts", "anli", "corpora", "arct", "recipe", "causal"]
+)
 def test_a_grid_plans_and_marks_what_has_no_data(tmp_path, monkeypatch, grid, profile):
     monkeypatch.setenv("CER_DATA", str(tmp_path))
     runs = make_plan(GRIDS / f"{grid}.jsonnet", profile, tmp_path / "out").runs

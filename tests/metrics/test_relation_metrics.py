@@ -38,6 +38,7 @@ def test_every_figure(batches):
             "f1_noRelation": 1 / 2,
             "macro_f1": (2 / 5 + 4 / 5 + 1 / 2) / 3,
             "majority_accuracy": 3 / 7,
+            "calibration_error": (0.3 + 1.2 + 0.4 + 0) / 7,  # At confidence 0.7, 0.6, 0.8 and 0.5.
             "rows": 7,
         }
     )
@@ -59,7 +60,14 @@ def test_a_tie_is_not_a_right_direction():
 
 def test_a_figure_with_nothing_to_count_is_left_out():
     figures = counted(ROWS[5:6]).get_metric(reset=True)
-    assert set(figures) == {"accuracy", "macro_f1", "f1_noRelation", "majority_accuracy", "rows"}
+    assert set(figures) == {
+        "accuracy",
+        "macro_f1",
+        "f1_noRelation",
+        "majority_accuracy",
+        "calibration_error",
+        "rows",
+    }
 
 
 def test_only_reset_clears_the_counts():

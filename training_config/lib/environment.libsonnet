@@ -6,6 +6,7 @@ local devices = std.native('cer_devices')();
   backbone(default):: setting('CER_BACKBONE', default),
   corpus: setting('CER_CORPUS', 'cer'),
   init_archive: setting('CER_INIT', null),
+  profile: setting('CER_PROFILE', 'small'),
   precision: setting('CER_PRECISION', 'fp32'),
   vectors_file: std.native('cer_vectors_file')(),
   vector_width: if self.vectors_file == null then 300 else std.native('cer_vector_width')(self.vectors_file),

@@ -15,7 +15,7 @@ class File:
 
 @dataclass(frozen=True)
 class Download:
-    """One address: a file that is kept as it is, or an archive that holds `files`."""
+    """One address: one file, which may be compressed, or an archive that holds `files`."""
 
     url: str
     files: tuple[File, ...]
@@ -151,9 +151,22 @@ _GLOVE = DataSet(
         ),
     ),
 )
+_WIKIPEDIA = DataSet(
+    "wikipedia",
+    "text/wikipedia",
+    "Wikipedia's authors; CC BY-SA",
+    (
+        Download(
+            "https://dumps.wikimedia.org/simplewiki/latest/simplewiki-latest-pages-articles.xml.bz2",
+            (File("simplewiki.xml", "<mediawiki"),),
+            max_bytes=8 * GIB,
+        ),
+    ),
+)
 
 DATA_SETS = {
-    data_set.name: data_set for data_set in (_ARCT, _ARCT_ADVERSARIAL, _ANLI, _ATOMIC, _COPA, _ECARE, _GLOVE)
+    data_set.name: data_set
+    for data_set in (_ARCT, _ARCT_ADVERSARIAL, _ANLI, _ATOMIC, _COPA, _ECARE, _GLOVE, _WIKIPEDIA)
 }
 
 ROC = "roc"

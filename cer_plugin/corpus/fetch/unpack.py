@@ -61,7 +61,7 @@ def _members(download: Download, received: Path) -> Iterator[tuple[str, int | No
     try:
         with open_binary(received) as stream:
             if not download.is_archive:
-                yield download.name, None, stream
+                yield download.files[0].name, None, stream
             elif download.name.endswith(".zip"):
                 yield from _zip_members(stream, download.max_bytes)
             else:

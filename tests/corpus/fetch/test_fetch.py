@@ -1,3 +1,4 @@
+import bz2
 import dataclasses
 import errno
 import gzip
@@ -82,6 +83,7 @@ def test_every_data_set_lands_in_the_layout(fetch, mirror, data, glove, monkeypa
     mirror.files["copa/COPA-resources.tgz"] = copa_archive
     mirror.files[ANLI_ZIP] = zipped(ANLI | {"__MACOSX/._dev.jsonl": b"\0"})
     mirror.files[ATOMIC_TGZ] = tarred(ATOMIC | {"README.md": b"Not wanted"})
+    mirror.files["wikipedia/simplewiki-latest-pages-articles.xml.bz2"] = bz2.compress(b"<mediawiki/>")
 
     assert fetch(*DATA_SETS) == 0
     assert visible(data) == {
@@ -92,6 +94,7 @@ def test_every_data_set_lands_in_the_layout(fetch, mirror, data, glove, monkeypa
         **under("copa", copa),
         **under("ecare", ecare),
         GLOVE_FILE: VECTORS,
+        "text/wikipedia/simplewiki.xml": b"<mediawiki/>",
     }
     assert "train-swapped.csv: the server answered 404" in caplog.text
     assert not any(path.stat().st_size for path in (data / ".fetch").rglob("*"))

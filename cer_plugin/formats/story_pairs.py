@@ -1,0 +1,33 @@
+"""aNLI's three-sentence stories as pairs: each step is taken to lead to the next."""
+
+from collections.abc import Iterator
+
+from cer_plugin.errors import InputError
+from cer_plugin.formats.choice_files import read_questions
+from cer_plugin.formats.pair import Pair
+from cer_plugin.formats.text import PathLike
+from cer_plugin.labels import CAUSE, EFFECT
+
+FORMAT = "anli"
+
+
+def read_story_pairs(path: PathLike) -> Iterator[Pair]:
+    """Each observation with the right hypothesis. A story that comes again with the same one is read once."""
+    seen = set()
+    for question in read_questions(path):
+        if question.answer is None or "obs1" not in question.cells:
+            raise InputError(path, None, "is not an aNLI file with labels")
+        right, wrong = (question.choices[index] for index in (question.answer, 1 - question.answer))
+        story = f"{right['obs1']} {right['obs2']}"
+        if (key := (story, right["hypothesis"])) in seen:
+            continue
+        seen.add(key)
+        for observation, label in (("obs1", CAUSE), ("obs2", EFFECT)):
+            yield Pair(
+                right[observation],
+                right["hypothesis"],
+                label,
+                document=story,
+                source=FORMAT,
+                distractor=wrong["hypothesis"],
+            )
