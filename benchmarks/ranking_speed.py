@@ -12,10 +12,11 @@ from functools import partial
 from unittest import mock
 
 import torch
-from workload import BACKBONES, machine, print_table, untrained_model
+from workload import BACKBONES, PROFILES, machine, print_table, untrained_causal_model, untrained_model
 
 from cer_plugin import CausalScorer
 from cer_plugin.formats.pair_files import read_pairs
+from cer_plugin.models.pair_classifier import PairClassifier
 from cer_plugin.nn import kernels
 
 BATCH_SIZES = (8, 16, 32, 64, 128)
@@ -77,9 +78,11 @@ def best_of(rounds: int, *contenders: Callable[[], float]) -> list[float]:
     return [max(rates) for rates in zip(*([run() for run in contenders] for _ in range(rounds)), strict=True)]
 
 
-def compare(backbone: str, jobs: dict[str, Pairs], peer: Peer, rounds: int) -> list[list[object]]:
+def compare(
+    model: Callable[[], PairClassifier], jobs: dict[str, Pairs], peer: Peer, rounds: int, int8: bool
+) -> list[list[object]]:
     rows: list[list[object]] = []
-    scorer = CausalScorer(untrained_model(backbone), "cpu", progress=False)
+    scorer = CausalScorer(model(), "cpu", progress=False)
     setting = peer.best_setting(("torch_fp32",), jobs[ALL_PAIRS])
     for name, pairs in jobs.items():
         ours, theirs = partial(our_rate, scorer, pairs), partial(peer.rate, *setting, pairs)
@@ -87,8 +90,10 @@ def compare(backbone: str, jobs: dict[str, Pairs], peer: Peer, rounds: int) -> l
         fast, slow, *stock = best_of(rounds, ours, theirs, *control)
         with_stock = f"{stock[0] / slow:.2f}" if stock else ""
         rows.append([name, round(fast), round(slow), setting, f"{fast / slow:.2f}", with_stock])
+    if not int8:
+        return rows
 
-    scorer = CausalScorer(untrained_model(backbone), "cpu", "int8", progress=False)
+    scorer = CausalScorer(model(), "cpu", "int8", progress=False)
     setting = peer.best_setting(INT8_BACK_ENDS, jobs[ALL_PAIRS])
     for name, pairs in jobs.items():
         fast, slow = best_of(rounds, partial(our_rate, scorer, pairs), partial(peer.rate, *setting, pairs))
@@ -101,14 +106,21 @@ def main() -> None:
     parser.add_argument("pairs", help="e-CARE's dev.jsonl")
     parser.add_argument("--peer-python", required=True, help="has benchmarks/peer-requirements.txt installed")
     parser.add_argument("--backbone", choices=BACKBONES, action="append")
+    parser.add_argument("--causal", choices=PROFILES, action="append", help="time this profile, not bert_mul")
+    parser.add_argument("--no-int8", action="store_true")
     parser.add_argument("--sample", type=int, default=256, help="pairs of each job that the peer is timed on")
     parser.add_argument("--rounds", type=int, default=2)
     arguments = parser.parse_args()
     jobs = workloads(arguments.pairs)
-    for name in arguments.backbone or BACKBONES:
-        peer = Peer(arguments.peer_python, BACKBONES[name], arguments.sample)
+    backbones, build = (
+        (PROFILES, untrained_causal_model) if arguments.causal else (BACKBONES, untrained_model)
+    )
+    for name in arguments.causal or arguments.backbone or BACKBONES:
+        peer = Peer(arguments.peer_python, backbones[name], arguments.sample)
         with peer.process:
-            rows = compare(BACKBONES[name], jobs, peer, arguments.rounds)
+            rows = compare(
+                partial(build, backbones[name]), jobs, peer, arguments.rounds, not arguments.no_int8
+            )
         print(f"\n{name}; sentence-transformers {peer.version}; {machine()}\n")
         print_table(["Job", "Ours", "Theirs", "Its best setting", "Ratio", "Ratio with stock matmul"], rows)
 

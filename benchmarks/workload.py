@@ -11,11 +11,18 @@ from cer_plugin.models.encoders import Mutual
 from cer_plugin.models.pair_classifier import PairClassifier
 
 BACKBONES = {"MiniLM": "sentence-transformers/all-MiniLM-L6-v2", "BERT-base": "google-bert/bert-base-uncased"}
+PROFILES = {"small": BACKBONES["MiniLM"], "base": "sentence-transformers/all-mpnet-base-v2"}
 
 
 def untrained_model(backbone: str) -> PairClassifier:
     """`bert_mul` before training, which changes no shape and so no timing."""
     return PairClassifier(Vocabulary.empty(), Pretrained(backbone), Mutual(layers=2), consistent=True)
+
+
+def untrained_causal_model(backbone: str) -> PairClassifier:
+    """The same for `causal`."""
+    encoder = Mutual(layers=1, mode="append", readout="mean")
+    return PairClassifier(Vocabulary.empty(), Pretrained(backbone), encoder, consistent=True, similarity=8)
 
 
 def machine() -> str:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "cer_plugin"
 LAYERS = [
-    *("__version__", "errors", "labels", "ray_connection", "formats", "compat", "corpus", "nn"),
+    *("__version__", "errors", "labels", "processes", "ray_connection", "formats", "compat", "corpus", "nn"),
     *("dataset_readers", "metrics", "models", "training", "predictors", "plugin"),
     *("scoring", "experiments", "cli"),
 ]

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from cer_plugin.errors import UserError
+from cer_plugin.processes import usable_cores
 
 _MOST_WARNINGS_SHOWN = 10
 
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--workers",
         metavar="N",
         type=_count,
-        default=_cores(),
+        default=usable_cores(),
         help="default: %(default)s, one for each core",
     )
     add("--executor", choices=("local", "ray", "slurm"), default="local")
@@ -45,10 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--partition", help="the Slurm partition")
     add("--time", default="24:00:00", help="the limit of each Slurm job (default: %(default)s)")
     add("--sbatch", metavar="KEY=VALUE", action="append", default=[], help="such as account=lab")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _count(text: str) -> int:

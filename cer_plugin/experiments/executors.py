@@ -14,6 +14,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any, Protocol
 
 from cer_plugin.experiments.job import Job
+from cer_plugin.processes import follow_parent
 from cer_plugin.ray_connection import connect_to_ray
 
 # The last two are imported on first use, which would cost every run two seconds.
@@ -92,15 +93,8 @@ def _describe_exit(code: int) -> str:
 
 
 def _child(job: Job, sender: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The sweep decides what Ctrl-C stops.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    follow_parent()
     sender.send(_execute(job))
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _execute(job: Job) -> str | None:

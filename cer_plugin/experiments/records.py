@@ -13,6 +13,7 @@ from cer_plugin.experiments.grid import Grid
 from cer_plugin.formats.atomic_write import open_atomic, replacing
 from cer_plugin.formats.faults import first_fault
 from cer_plugin.formats.text import read_lines
+from cer_plugin.formats.versions import refuse_newer
 
 FORMAT_VERSION = 1
 PLAN = "sweep.json"
@@ -25,9 +26,7 @@ LOG = "run.log"
 def check_version(path: Path, stored: Any, kind: str) -> None:
     if not isinstance(stored, dict) or not isinstance(version := stored.get("format_version"), int):
         raise InputError(path, None, f"not a {kind}: expected an object with a format_version")
-    if version > FORMAT_VERSION:
-        cause = f"has {kind} format version {version}, and this release reads up to {FORMAT_VERSION}"
-        raise InputError(path, None, f"{cause}; upgrade cer-plugin")
+    refuse_newer(path, kind, version, FORMAT_VERSION)
 
 
 class Record(BaseModel):

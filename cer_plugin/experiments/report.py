@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cer_plugin.errors import InputError
 from cer_plugin.experiments import appendix, figures, tables
+from cer_plugin.experiments.drawing import printable
 from cer_plugin.experiments.results import Results
 from cer_plugin.formats.atomic_write import open_atomic
 
@@ -43,7 +44,7 @@ _LATEX_DELIMITERS: dict[str, Any] = {
 
 
 def _one_line(value: object) -> str:
-    return "".join(c if c.isprintable() else " " for c in str(value)).strip()
+    return printable(str(value)).strip()
 
 
 def escape_markdown(value: object) -> str:

@@ -19,6 +19,7 @@ from cer_plugin.experiments.job import Job
 from cer_plugin.experiments.planning import make_plan
 from cer_plugin.experiments.records import ARCHIVE, FAILURE, LOG, PLAN, RUN_RECORD, Obstacle, Plan, PlannedRun
 from cer_plugin.formats import settings
+from cer_plugin.processes import usable_cores
 
 # What a run on another machine takes from this shell.
 _FORWARDED = ("CER_", "HF_", "ALLENNLP_")
@@ -191,7 +192,7 @@ def _start(resources: Resources, runs: int) -> tuple[Executor, int, bool]:
         return RayExecutor(resources.address, resources.workers, threads, use_gpu), threads, use_gpu
     if resources.gpu and not gpus:
         raise UserError("--gpu was given, but this machine has no GPU that torch can use")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     workers = min(resources.workers or len(gpus) or max(1, cores // (resources.threads or 1)), runs)
     # torch's own count follows OMP_NUM_THREADS.
     threads = resources.threads or max(1, min(cores // workers, torch.get_num_threads()))

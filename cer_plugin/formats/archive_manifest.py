@@ -7,6 +7,7 @@ from cer_plugin import __version__
 from cer_plugin.errors import InputError
 from cer_plugin.formats.atomic_write import open_atomic
 from cer_plugin.formats.text import PathLike
+from cer_plugin.formats.versions import refuse_newer
 
 FORMAT_VERSION = 1
 FOLDER = "cer"
@@ -27,6 +28,4 @@ def check(model_folder: Path, shown_as: PathLike) -> None:
         version = int(json.loads(manifest.read_text(encoding="utf-8"))["format_version"])
     except (ValueError, KeyError, TypeError):
         raise InputError(shown_as, None, f"{FOLDER}/manifest.json is damaged") from None
-    if version > FORMAT_VERSION:
-        cause = f"has archive format version {version}, and this release reads up to {FORMAT_VERSION}"
-        raise InputError(shown_as, None, f"{cause}; upgrade cer-plugin")
+    refuse_newer(shown_as, "archive", version, FORMAT_VERSION)

@@ -2,9 +2,8 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
-from cer_plugin.errors import InputError
+from cer_plugin.formats.versions import check_version
 
 FORMAT = "cer-dataset"
 FORMAT_VERSION = 1
@@ -23,12 +22,3 @@ def is_dataset(folder: Path) -> bool:
         return False
     check_version(folder / MANIFEST, manifest, "dataset", FORMAT_VERSION)
     return True
-
-
-def check_version(path: Path, content: Any, kind: str, newest: int) -> None:
-    version = content.get("format_version") if isinstance(content, dict) else None
-    if not isinstance(version, int):
-        raise InputError(path, None, "is damaged: it holds no format_version")
-    if version > newest:
-        cause = f"has {kind} format version {version}, and this release reads up to {newest}"
-        raise InputError(path, None, f"{cause}; upgrade cer-plugin")

@@ -65,7 +65,7 @@ class PairSplit:
             counted = more_itertools.countable(pairs)
             prepared = source.preparation.apply(counted)
             if not quiet:
-                logger.warning("%s: prepared %d of %d pairs", source.file, len(prepared), counted.items_seen)
+                logger.info("%s: prepared %d of %d pairs", source.file, len(prepared), counted.items_seen)
             yield from prepared
 
     def _read(self, source: Source, labelled: bool, quiet: bool) -> Iterator[Pair]:

@@ -71,7 +71,7 @@ def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
     with open_binary(path) as stream:
         room = _most_characters(path)
         try:
-            encoding = _detect_encoding(path, stream.peek(256)[:256])  # type: ignore[attr-defined]
+            encoding = detect_encoding(path, stream.peek(256)[:256])  # type: ignore[attr-defined]
             mend = _Windows1252Fallback(path, allowed=encoding == "utf-8")
             errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
             text = io.TextIOWrapper(stream, encoding=encoding, errors=errors)
@@ -104,7 +104,7 @@ def _most_characters(path: PathLike) -> float:
     return max(UNCHECKED_EXPANSION_CHARACTERS, MAX_EXPANSION * Path(path).stat().st_size)
 
 
-def _detect_encoding(path: PathLike, head: bytes) -> str:
+def detect_encoding(path: PathLike, head: bytes) -> str:
     if head.startswith(b"PK\x03\x04"):
         raise InputError(path, None, "is a zip file or a spreadsheet; unpack it, or save it as CSV")
     for mark, encoding in _BYTE_ORDER_MARKS:

@@ -80,10 +80,9 @@ def _task_and_settings(member: Path, model: Model) -> tuple[str, dict[str, Any]]
         raise InputError(
             member, None, f"holds a {type(model).__name__}; only pair and choice models can vote"
         )
-    extra = model.evaluation_pairs
     return f"a {'one-way ' * model.one_way}pair model for {', '.join(model.trained_labels)}", {
         "type": "pair_ensemble",
         "one_way": model.one_way,
         "seed": model.seed,
-        "evaluation_pairs": {"reverse": extra.reverse, "negatives": extra.negatives},
+        "evaluation_pairs": vars(model.evaluation_pairs),
     }

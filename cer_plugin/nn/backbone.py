@@ -59,8 +59,10 @@ class Backbone:
 
     def save(self, folder: Path) -> None:
         """Everything but the weights, which a model keeps with its own."""
+        # Left out where it is unused, so that releases without MPNet can still read the file.
+        shape = {name: value for name, value in asdict(self.shape).items() if value or name != "bias_reach"}
         with open_atomic(folder / "backbone.json") as file:
-            json.dump({"shape": asdict(self.shape), "special": asdict(self.special)}, file, indent=2)
+            json.dump({"shape": shape, "special": asdict(self.special)}, file, indent=2)
         with open_atomic(folder / "tokenizer.json") as file:
             file.write(self.pieces.to_str())
 

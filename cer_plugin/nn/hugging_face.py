@@ -36,7 +36,7 @@ def load_pretrained(name: str) -> Backbone:
     """`name` is a model on the Hugging Face hub, or a folder."""
     from transformers import AutoConfig, AutoModel, AutoTokenizer  # Slow, and archives do not need it.
 
-    with _loading(name):
+    with loading(name):
         config = AutoConfig.from_pretrained(name)
         _check_supported(name, config)
         tokenizer = AutoTokenizer.from_pretrained(name)
@@ -98,7 +98,7 @@ def _check_supported(name: str, config: Any) -> None:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
+def loading(name: str) -> Iterator[None]:
     """Gives one message for a failure, and hides the report about the heads that are left unused."""
     from transformers.utils import logging
 

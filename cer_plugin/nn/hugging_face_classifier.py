@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from cer_plugin.errors import UserError
 from cer_plugin.formats.atomic_write import open_atomic
-from cer_plugin.nn.hugging_face import _loading, checked_pieces, refuse_missing
+from cer_plugin.nn.hugging_face import checked_pieces, loading, refuse_missing
 from cer_plugin.nn.hugging_face_nli import nli_labels
 from cer_plugin.nn.tokenizer import check_max_tokens, plain_pieces
 
@@ -29,7 +29,7 @@ class HuggingFaceClassifier(nn.Module):
     def from_pretrained(cls, name: str, max_tokens: int) -> Self:
         from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
-        with _loading(name):
+        with loading(name):
             config = AutoConfig.from_pretrained(name)
             if nli_labels(config) is None:
                 config.num_labels = 1

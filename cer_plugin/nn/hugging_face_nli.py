@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cer_plugin.nn.hugging_face import _loading
+from cer_plugin.nn.hugging_face import loading
 
 
 def nli_labels(config: Any) -> tuple[int, int] | None:
@@ -20,7 +20,7 @@ def load_entailment_head(name: str) -> dict[str, Tensor] | None:
     """Weights for a `ChoiceHead` that scores entailment minus contradiction; None without those labels."""
     from transformers import AutoConfig, AutoModelForSequenceClassification
 
-    with _loading(name):
+    with loading(name):
         config = AutoConfig.from_pretrained(name)
         labels = nli_labels(config)
         if labels is None:

@@ -1,7 +1,7 @@
 """BERT's embeddings and Transformer block, over packed tokens."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
@@ -33,7 +33,7 @@ class TransformerShape:
     norm_epsilon: float = 1e-12
     dropout: float = 0.1
     attention_dropout: float = 0.1
-    bias_reach: int = 0
+    bias_reach: int = field(default=0, repr=False)  # The repr names caches of frozen states.
     """MPNet adds to a token's attention a number for each distance. Beyond this one, it stays the same."""
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.formats.atomic_write import replacing
 from cer_plugin.formats.text import PathLike
+from cer_plugin.formats.versions import refuse_newer
 
 FORMAT_VERSION = 1
 
@@ -46,9 +47,7 @@ class CacheFile:
         version, made_with = self._one("SELECT format_version, fingerprint FROM cer_cache") or (None, None)
         if not isinstance(version, int):
             raise InputError(path, None, "not a sentence cache, or a damaged one")
-        if version > FORMAT_VERSION:
-            cause = f"has sentence cache format version {version}, and this release reads up to"
-            raise InputError(path, None, f"{cause} {FORMAT_VERSION}; upgrade cer-plugin")
+        refuse_newer(path, "sentence cache", version, FORMAT_VERSION)
         if made_with != fingerprint:
             raise StaleCacheError(path, None, "the sentence cache was made with another model or precision")
 

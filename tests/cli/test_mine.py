@@ -234,3 +234,10 @@ def test_a_refused_job_is_an_error(book, tmp_path, monkeypatch, capsys):
     install(tmp_path, monkeypatch, sbatch="#!/bin/sh\nexit 1")
     assert mine(book, tmp_path / "out", "--executor", "slurm", "--partition", "cpu") == 1
     assert "sbatch refused the read job" in capsys.readouterr().err
+
+
+def test_a_corpus_in_a_newer_format_is_not_resumed(book, tmp_path, capsys):
+    assert mine(book, tmp_path / "out") == 0
+    (tmp_path / "out/stats.json").write_text('{"format_version": 2}', encoding="utf-8")
+    assert mine(book, tmp_path / "out") == 1
+    assert "mined corpus format version 2" in capsys.readouterr().err

@@ -68,6 +68,7 @@ def test_a_neighbour_comes_from_the_same_document_and_plays_the_same_part():
 
 
 def test_a_prepared_split_is_the_same_on_every_reading_and_says_what_it_kept(tmp_path, caplog):
+    caplog.set_level("INFO")
     rows = [{"sentence1": "word " * (1 + n % 4), "sentence2": f"b{n}", "label": CAUSE} for n in range(80)]
     settings = {"rows": 10, "max_words": 2, "without": "b1"}
     split = PairSplit.open({"path": written(tmp_path / "a.jsonl", rows), "prepare": settings})

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.dataset_manifest import SPLIT_FILES, check_version, is_dataset
+from cer_plugin.formats.dataset_manifest import SPLIT_FILES, is_dataset
 from cer_plugin.formats.pair_split import data_files
+from cer_plugin.formats.versions import MINED_CORPUS, check_version
 
-_MINED_FORMAT_VERSION = 1
 _ATOMIC_SPLITS = ("v4_atomic_trn", "v4_atomic_dev", "v4_atomic_tst")
 
 
@@ -47,7 +47,7 @@ def _mined_files(folder: Path) -> list[Path]:
         content = json.loads(stats.read_bytes())
     except (ValueError, RecursionError):
         content = None
-    check_version(stats, content, "mined corpus", _MINED_FORMAT_VERSION)
+    check_version(stats, content, "mined corpus", MINED_CORPUS)
     # A chunk of text that gave no pairs may leave an empty file.
     files = [file for file in sorted(folder.glob("pairs/*.jsonl")) if file.stat().st_size]
     if not files:

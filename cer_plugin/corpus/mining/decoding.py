@@ -9,7 +9,7 @@ from pathlib import Path
 import charset_normalizer
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.text import DAMAGED_STREAM, _detect_encoding, open_binary
+from cer_plugin.formats.text import DAMAGED_STREAM, detect_encoding, open_binary
 
 PIECE_CHARACTERS = 2**17
 
@@ -62,7 +62,7 @@ def _decode(path: Path, warn: Callable[[str], None]) -> Iterator[str]:
             data = stream.read(4096)
             if data.startswith(b"%PDF"):
                 raise InputError(path, None, "is a PDF; extract its text first")
-            encoding = _detect_encoding(path, data[:256]) if data else "utf-8"
+            encoding = detect_encoding(path, data[:256]) if data else "utf-8"
             errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
             decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), True)
             while text := _read(decoder, data):

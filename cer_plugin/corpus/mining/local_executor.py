@@ -4,9 +4,6 @@ The stock pool waits for ever when a worker is killed, and its helpers outlive a
 """
 
 import multiprocessing
-import os
-import signal
-import threading
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 
@@ -14,6 +11,7 @@ from datatrove.executor.local import LocalPipelineExecutor
 from loguru import logger
 
 from cer_plugin.errors import UserError
+from cer_plugin.processes import follow_parent
 
 _executor: "WatchfulLocalExecutor"
 
@@ -43,14 +41,7 @@ def _start_worker(executor: WatchfulLocalExecutor) -> None:
     global _executor
     _executor = executor
     logger.disable("datatrove")
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for everyone.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    follow_parent()
 
 
 def _run_task(rank: int) -> None:

@@ -22,8 +22,9 @@ from cer_plugin.corpus.mining.inputs import InputFile
 from cer_plugin.corpus.mining.rules import Rule
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.formats.atomic_write import open_atomic
+from cer_plugin.formats.versions import MINED_CORPUS, check_version
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = MINED_CORPUS
 _CHUNKS_IN_A_BATCH = 2
 _WAYS_OUT = "Use another folder, or --force to replace it"
 
@@ -88,6 +89,8 @@ class Workspace:
         if force:
             self._clear()
         if plan_file.exists():
+            if self.stats_file.exists():
+                check_version(self.stats_file, read_json(self.stats_file), "mined corpus", FORMAT_VERSION)
             if change := _difference(read_json(plan_file), wanted):
                 raise UserError(f"{self.root} holds a different run: {change}. {_WAYS_OUT}")
             self._tidy()
