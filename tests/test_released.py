@@ -1,6 +1,8 @@
 """What users' programs and stored files rely on."""
 
+import inspect
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import pytest
 from allennlp.data import DatasetReader
 from allennlp.models import Model
 from allennlp.predictors import Predictor
+from allennlp.training import Trainer
 
 from cer_plugin import CausalScorer
 from cer_plugin.cli import main
@@ -43,10 +46,62 @@ def test_a_format_1_mined_corpus_is_read_whole(tmp_path):
     [
         (DatasetReader, "sentence_pairs atomic ecare copa roc arct anli anli_transformer_mc"),
         (Model, "pair_classifier entailment_baseline sentence_probe multiple_choice anli anli_hugging_face"),
-        (Model, "arct_lstm arct_transformer arct_cue"),
-        (Predictor, "sentence_pair arct anli"),
+        (Model, "arct_lstm arct_transformer arct_cue pair_ensemble choice_ensemble"),
+        (Predictor, "sentence_pair arct anli choice_ensemble"),
+        (Trainer, "cer"),
     ],
 )
 def test_registered_names_resolve_to_this_plugin(kind, names):
     for name in names.split():
         assert kind.by_name(name).__module__.startswith("cer_plugin."), name
+
+
+@pytest.mark.parametrize(
+    ("command", "flags"),
+    {
+        "setup": "--no-tagger",
+        "configs": "DIR",
+        "fetch": "--data --mirror --retries --force --list",
+        "mine": "--output --workers --executor --markers --rules --source --text-field --chunk-mb --force",
+        "dataset": "--output --seed --split --split-by --reverse --reverse-evaluation --negatives --anli",
+        "prepare": "--data --mirror",
+        "rank": "--candidates --relation --top --json --cache --precision --device",
+        "explain": "--output --layer --head",
+        "arct": "export score",
+        "anli": "export",
+        "sweep": "--output --profile --only --build-only --workers --threads --executor",
+        "ensemble": "--output",
+        "report": "--output",
+    }.items(),
+)
+def test_commands_keep_their_flags(command, flags, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert set(flags.split()) <= set(re.findall(r"[\w-]+", capsys.readouterr().out))
+
+
+def test_configs_keep_their_names():
+    names = (
+        "bert bert_mul bert_infersent roberta roberta_mul roberta_infersent esim sentence_probe "
+        "transformer_se transformer_infersent transformer_mul transformer_full multitask causal "
+        "anli anli_nli anli_deberta zero_shot arct_lstm arct_transformer arct_not_rule "
+        "experiments/table6 experiments/table7 experiments/arct"
+    )
+    configs = FIXTURES.with_name("training_config")
+    assert [name for name in names.split() if not (configs / f"{name}.jsonnet").is_file()] == []
+
+
+@pytest.mark.parametrize(
+    ("method", "parameters"),
+    {
+        "load": "archive device precision cache_megabytes batch_tokens progress",
+        "score": "self pairs",
+        "score_all": "self sentences",
+        "rank": "self text candidates relation top_k",
+        "embed": "self pairs",
+        "save_cache": "self path sentences",
+        "load_cache": "self path",
+    }.items(),
+)
+def test_the_scorer_keeps_its_parameters(method, parameters):
+    assert " ".join(inspect.signature(getattr(CausalScorer, method)).parameters).startswith(parameters)
