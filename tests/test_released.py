@@ -53,7 +53,7 @@ def test_a_format_1_mined_corpus_is_read_whole(tmp_path):
 )
 def test_registered_names_resolve_to_this_plugin(kind, names):
     for name in names.split():
-        assert kind.by_name(name).__module__.startswith("cer_plugin."), name
+        assert kind.resolve_class_name(name)[0].__module__.startswith("cer_plugin."), name
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,14 @@ local source(corpus, part) =
       frozen_layers: 1,
       lr: 1e-4,
       rows: { anli: 18000, atomic: 20000, cer: 8000, ecare: 12000 },
+      neighbours: ['atomic'],
     },
     base: {
       backbone: 'sentence-transformers/all-mpnet-base-v2',
       frozen_layers: 6,
       lr: 7e-5,
       rows: { anli: 8000, atomic: 7000, cer: 3000, ecare: 12000 },
+      neighbours: [],
     },
   },
 
