@@ -11,7 +11,10 @@ from cer_plugin.models.encoders import Mutual
 from cer_plugin.models.pair_classifier import PairClassifier
 
 BACKBONES = {"MiniLM": "sentence-transformers/all-MiniLM-L6-v2", "BERT-base": "google-bert/bert-base-uncased"}
-PROFILES = {"small": BACKBONES["MiniLM"], "base": "sentence-transformers/all-mpnet-base-v2"}
+PROFILES = {
+    "small": "sentence-transformers/all-distilroberta-v1",
+    "base": "sentence-transformers/all-mpnet-base-v2",
+}
 
 
 def untrained_model(backbone: str) -> PairClassifier:

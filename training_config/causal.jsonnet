@@ -20,9 +20,7 @@ pairs.config(
   lr=profile.lr,
   epochs=1,
 ) + {
-  train_data_path: causal.training(
-    profile.rows, function(corpus) if std.member(profile.neighbours, corpus) then { neighbours: true } else {}
-  ),
+  train_data_path: causal.training(profile.rows),
   validation_data_path: causal.calibration,
   trainer+: { checkpointer+: { save_every_num_batches: 200 } },
 }

@@ -54,22 +54,17 @@ class Preparation(BaseModel):
 
 
 def _with_neighbours(pairs: Sequence[Pair], generator: random.Random) -> Iterator[Pair]:
-    """A distractor on the same topic, which plays the same part in another pair."""
-    by_topic = defaultdict(list)
+    """A distractor from the same document, which plays the same part in another pair."""
+    by_document = defaultdict(list)
     for pair in pairs:
-        by_topic[_topic(pair)].append(pair)
+        by_document[pair.document].append(pair)
     for pair in pairs:
-        other = generator.choice(by_topic[_topic(pair)]).cause_and_effect
+        other = generator.choice(by_document[pair.document]).cause_and_effect
         is_apart = {pair.sentence1, pair.sentence2}.isdisjoint(other)
         if pair.document and is_apart and not (pair.distractor or pair.reversed):
             yield replace(pair, distractor=other[pair.label != EFFECT])
         else:
             yield pair
-
-
-def _topic(pair: Pair) -> object:
-    """In ATOMIC a document is one event, whose tails are all right, so events go by their last word."""
-    return (pair.sentence1.split()[-1], pair.label) if pair.source == "atomic" else pair.document
 
 
 def _balanced(pairs: Sequence[Pair]) -> list[Pair]:

@@ -106,17 +106,3 @@ def test_an_anli_story_gives_two_pairs_once(tmp_path):
         == pairs[1].mirrored().rival.cause_and_effect
         == ("I flew.", "I was late.")
     )
-
-
-def test_an_atomic_neighbour_is_the_tail_of_an_event_that_ends_alike():
-    events = [
-        (f"PersonX {verb} the {thing}.", thing) for verb in ("buys", "mends", "sells") for thing in "ab"
-    ]
-    pairs = [
-        Pair(event, f"{thing} {event}", CAUSE, document=event, source="atomic") for event, thing in events
-    ]
-    distracted = [pair for pair in Preparation(rows=6, neighbours=True).apply(pairs) if pair.distractor]
-    assert distracted
-    assert all(
-        pair.distractor[0] == pair.sentence2[0] and pair.distractor != pair.sentence2 for pair in distracted
-    )

@@ -5,14 +5,14 @@ local data = (import '../lib/environment.libsonnet').data_file;
 local grids = import '../lib/grids.libsonnet';
 
 function(profile='cpu')
-  local share = if profile == 'paper' then { small: 1, base: 1 } else { small: 1, base: 0.5 };
+  local share = if profile == 'paper' then 1 else 0.5;
   local probe(name) = {
     local settings = causal.profiles[name],
     name: name + '_probe',
     config: '../sentence_probe.jsonnet',
     env: grids.on(settings.backbone),
     overrides: {
-      train_data_path: causal.training(std.mapWithKey(function(_, rows) std.floor(rows * share[name]), settings.rows)),
+      train_data_path: causal.training(std.mapWithKey(function(_, rows) std.floor(rows * share), settings.rows)),
       validation_data_path: null,
       'model.training_pairs.negatives': 0,
       'model.frozen_layers': settings.frozen_layers,
@@ -30,7 +30,7 @@ function(profile='cpu')
   ];
   {
     title: 'The recommended model',
-    notes: if profile == 'paper' then [] else ["The base profile's probe sees half of that profile's rows."],
+    notes: if profile == 'paper' then [] else ["A probe has its profile's backbone, and sees half of its rows."],
     evaluations: { [set.name]: set.evaluation for set in sets },
     systems: std.map(archive, names) + std.map(probe, names),
     tables: [

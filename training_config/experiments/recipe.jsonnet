@@ -70,7 +70,11 @@ function(profile='cpu')
         { title: 'e-CARE direction', evaluation: 'ecare', metric: 'direction_accuracy' },
         { title: 'e-CARE choice', evaluation: 'ecare', metric: 'choice_accuracy' },
       ],
-      rows: [{ system: row.name, title: row.description } for row in systems],
+      rows: [
+        // A probe cannot choose: it reads the premise alone in half of the questions.
+        { system: row.name, title: row.description } + if std.startsWith(row.name, 'probe') then { cells: [{}, null, {}, null] } else {}
+        for row in systems
+      ],
     }],
     comparisons: [
       { systems: ['recipe', other], evaluation: 'copa', metric: metric }

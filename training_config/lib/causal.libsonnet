@@ -9,18 +9,16 @@ local source(corpus, part) =
 {
   profiles:: {
     small: {
-      backbone: 'sentence-transformers/all-MiniLM-L6-v2',
-      frozen_layers: 1,
+      backbone: 'sentence-transformers/all-distilroberta-v1',
+      frozen_layers: 3,
       lr: 1e-4,
-      rows: { anli: 18000, atomic: 20000, cer: 8000, ecare: 12000 },
-      neighbours: ['atomic'],
+      rows: { anli: 6500, atomic: 7000, cer: 3000, ecare: 6500 },
     },
     base: {
       backbone: 'sentence-transformers/all-mpnet-base-v2',
       frozen_layers: 6,
       lr: 7e-5,
       rows: { anli: 8000, atomic: 7000, cer: 3000, ecare: 12000 },
-      neighbours: [],
     },
   },
 
