@@ -47,4 +47,4 @@ def test_every_cell_of_the_paper_profile_builds_and_is_reported(tmp_path, grid, 
 def test_a_grid_plans_and_marks_what_has_no_data(tmp_path, monkeypatch, grid, profile):
     monkeypatch.setenv("CER_DATA", str(tmp_path))
     runs = make_plan(GRIDS / f"{grid}.jsonnet", profile, tmp_path / "out").runs
-    assert {run.obstacle and run.obstacle.status for run in runs} == {"absent"}
+    assert {run.obstacle and run.obstacle.status for run in runs if not run.archive} == {"absent"}

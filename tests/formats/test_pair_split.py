@@ -38,7 +38,7 @@ def test_faults_are_named(save, tmp_path, monkeypatch):
     for path, message in [
         (tmp_path, "holds no data files"),
         (tmp_path / "ecare/dev.jsonl", "no such file; get it with `cer fetch ecare"),
-        ({"path": tmp_path, "part": "test"}, '"train" or "dev"'),
+        ({"path": tmp_path, "part": "test"}, '"train", "dev", "odd" or "even"'),
     ]:
         with pytest.raises(UserError, match=message):
             PairSplit.open(path)
