@@ -81,10 +81,9 @@ class _Scorer:
     def __init__(self, model: Model, device: int) -> None:
         self._model, self._device = model, device
         self._loss = self._weight = 0.0
-        self._output: dict[str, Any] = {}
 
     def items(self, batches: Iterable[list[Instance]]) -> Iterator[Item]:
-        rows = (row for batch in batches for row in zip(batch, self._forward(batch), strict=True))
+        rows = (row for batch in batches for row in zip(batch, self._forward(batch)[0], strict=True))
         for position, (instance, scores) in enumerate(rows):
             predicted = scores.index(max(scores))
             yield {"key": position, "group": position, **self._describe(instance, predicted, scores)}
@@ -95,11 +94,12 @@ class _Scorer:
             raise UserError(f"the data has no labels: expected a field named {' or '.join(_GOLD_FIELDS)}")
         return {"gold": int(field.as_tensor({})), "predicted": predicted, "probabilities": scores}
 
-    def _forward(self, instances: list[Instance]) -> list[list[float]]:
+    def _forward(self, instances: list[Instance]) -> tuple[list[list[float]], dict[str, Any]]:
+        """Each row's probabilities, and the model's whole output."""
         batch = Batch(instances)
         batch.index_instances(self._model.vocab)
         with torch.no_grad():
-            output = self._output = self._model(**move_to_device(batch.as_tensor_dict(), self._device))
+            output = self._model(**move_to_device(batch.as_tensor_dict(), self._device))
         if output.get("loss") is not None:
             self._loss += float(output["loss"]) * len(instances)
             self._weight += len(instances)
@@ -109,7 +109,7 @@ class _Scorer:
         scores = output["logits"].float().softmax(-1) if scores is None else scores
         if scores.isnan().any():
             raise UserError("the model's scores are NaN")
-        return scores.tolist()
+        return scores.tolist(), output
 
     def loss(self) -> dict[str, float]:
         return {"loss": self._loss / self._weight} if self._weight else {}
@@ -132,8 +132,8 @@ class _PairScorer(_Scorer):
         try:
             for batch in batches:
                 rows = self._with_extra_pairs([instance["pairs"] for instance in batch], augmentation)
-                table = self._forward([Instance({"pairs": row}) for row in rows])
-                won = iter(self._output[CHOICES_KEY])
+                table, output = self._forward([Instance({"pairs": row}) for row in rows])
+                won = iter(output[CHOICES_KEY])
                 for row, scores in zip(rows, table, strict=True):
                     sentences = [row.pair.sentence1, row.pair.sentence2]
                     key = provenance.digest([*sentences, row.pair.label])[:16]

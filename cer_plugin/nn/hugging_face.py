@@ -13,8 +13,7 @@ from cer_plugin.nn.backbone import Backbone
 from cer_plugin.nn.layers import ACTIVATIONS, TransformerShape
 from cer_plugin.nn.tokenizer import SpecialTokens
 
-_ROBERTA_FAMILY = ("roberta", "xlm-roberta", "camembert")
-_FAMILIES = ("bert", *_ROBERTA_FAMILY, "mpnet")
+_FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert", "mpnet")
 _MPNET_REACH = 128
 _MPNET_NAMES = {
     "attention.attn.q": "attention.self.query",
