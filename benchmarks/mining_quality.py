@@ -15,8 +15,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from cer_plugin.corpus.mining.rules import load_rules
-from cer_plugin.labels import EFFECT
+from cer_plugin.links.rules import load_rules
+from cer_plugin.records import EFFECT
 
 
 def read_all(*files: Path) -> list[dict]:

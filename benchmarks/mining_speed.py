@@ -21,7 +21,7 @@ from typing import NamedTuple
 from cer_plugin.corpus.mining.inputs import find_inputs
 from cer_plugin.corpus.mining.layout import paragraphs
 from cer_plugin.corpus.mining.readers import ReadingLog, read_blocks
-from cer_plugin.corpus.mining.tagger import MODEL
+from cer_plugin.links.tagger import MODEL
 
 TARGET_AGAINST_PARSER = 20
 TARGET_FOR_TWO_WORKERS = 1.7

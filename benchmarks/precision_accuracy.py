@@ -8,8 +8,8 @@ from workload import print_table
 
 from cer_plugin import CausalScorer
 from cer_plugin.dataset_readers.pairs import PairReader
-from cer_plugin.labels import LABELS
 from cer_plugin.models.augmentation import Augmentation
+from cer_plugin.records import LABELS
 from cer_plugin.scoring.precision import has_bf16
 
 

@@ -16,7 +16,7 @@ from workload import BACKBONES, PROFILES, machine, print_table, untrained_causal
 
 from cer_plugin import CausalScorer
 from cer_plugin.formats.pair_files import read_pairs
-from cer_plugin.models.pair_classifier import PairClassifier
+from cer_plugin.models.pairs.pair_classifier import PairClassifier
 from cer_plugin.nn import kernels
 
 BATCH_SIZES = (8, 16, 32, 64, 128)

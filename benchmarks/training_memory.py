@@ -15,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from cer_plugin.labels import CAUSE, EFFECT, NO_RELATION
+from cer_plugin.records import CAUSE, EFFECT, NO_RELATION
 
 BENCHMARKS = Path(__file__).resolve().parent
 CONFIGS = BENCHMARKS.parent / "training_config"

@@ -19,9 +19,9 @@ from allennlp.training import TrainerCallback
 from workload import BACKBONES, machine, print_table
 
 from cer_plugin.dataset_readers.pairs import PairReader
-from cer_plugin.labels import LABELS
 from cer_plugin.models.augmentation import Augmentation
 from cer_plugin.nn.kernels import PREFER_ONEDNN
+from cer_plugin.records import LABELS
 
 ROWS, WARM_UP_STEPS = 2000, 2
 SNLI_LABELS = dict(zip(LABELS, ["entailment", "contradiction", "neutral"], strict=True))

@@ -8,7 +8,7 @@ from allennlp.data import Vocabulary
 
 from cer_plugin.models.backbones import Pretrained
 from cer_plugin.models.encoders import Mutual
-from cer_plugin.models.pair_classifier import PairClassifier
+from cer_plugin.models.pairs.pair_classifier import PairClassifier
 
 BACKBONES = {"MiniLM": "sentence-transformers/all-MiniLM-L6-v2", "BERT-base": "google-bert/bert-base-uncased"}
 PROFILES = {

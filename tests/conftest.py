@@ -142,3 +142,29 @@ def data_folder(tmp_path_factory):
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_text(text, encoding="utf-8")
     return root
+
+
+@pytest.fixture(scope="session")
+def arct_sample():
+    return ROOT / "training_config" / "sample" / "arct"
+
+
+@pytest.fixture(scope="session")
+def questions(arct_sample):
+    from cer_plugin.dataset_readers.question_field import QuestionField
+    from cer_plugin.formats.arct import read_arguments
+
+    return [QuestionField(argument.question) for argument in read_arguments(arct_sample / "dev.tsv")]
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Writes text as UTF-8, or bytes as they are, under a path with a space and an accent."""
+
+    def write(content, name="données 1.txt"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from cer_plugin.errors import UserError
-from cer_plugin.formats.atomic_write import replacing
+from cer_plugin.files.outputs import replacing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

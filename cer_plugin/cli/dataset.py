@@ -8,7 +8,7 @@ import argparse
 import re
 from pathlib import Path
 
-from cer_plugin.formats.dataset_manifest import SPLITS
+from cer_plugin.files.dataset_manifest import SPLITS
 
 _MOST_NEGATIVES = 100
 

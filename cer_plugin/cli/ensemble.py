@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from cer_plugin.models.ensemble_archive import write_ensemble
+    from cer_plugin.models.ensembles.packing import write_ensemble
 
     write_ensemble(arguments.members, arguments.output)
     print(f"Saved an ensemble of {len(arguments.members)} models to {arguments.output}")

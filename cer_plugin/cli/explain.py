@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from cer_plugin.experiments.explanation import write_explanation
+    from cer_plugin.explain.explanation import write_explanation
 
     sentences = arguments.sentence1, arguments.sentence2
     print(write_explanation(arguments.archive, sentences, arguments.output, arguments.layer, arguments.head))

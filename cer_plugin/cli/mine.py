@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from cer_plugin.errors import UserError
-from cer_plugin.processes import usable_cores
+from cer_plugin.jobs.processes import usable_cores
 
 _MOST_WARNINGS_SHOWN = 10
 
@@ -65,10 +65,10 @@ def run(arguments: argparse.Namespace) -> int:
 
     from cer_plugin.corpus.mining import executors, ray_cluster, slurm
     from cer_plugin.corpus.mining.inputs import find_inputs
-    from cer_plugin.corpus.mining.rules import load_rules
-    from cer_plugin.corpus.mining.tagger import require_tagger
     from cer_plugin.corpus.mining.workspace import Plan, Workspace, read_json
-    from cer_plugin.ray_connection import require_ray
+    from cer_plugin.jobs.ray_connection import require_ray
+    from cer_plugin.links.rules import load_rules
+    from cer_plugin.links.tagger import require_tagger
 
     logger.disable("datatrove")
     workspace = Workspace(arguments.output.expanduser().resolve())

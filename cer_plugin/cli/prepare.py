@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from cer_plugin.errors import UserError
-from cer_plugin.formats.settings import holds
+from cer_plugin.settings import holds
 
 _PUBLISHED = ("anli", "atomic", "ecare")
 

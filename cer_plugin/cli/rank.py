@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from cer_plugin.formats.sentences import read_sentences
+    from cer_plugin.files.sentence_lists import read_sentences
 
     if arguments.top is not None and arguments.top < 1:
         raise UserError("--top must be at least 1")

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from cer_plugin.experiments.report import write_report
+    from cer_plugin.experiments.report.writing import write_report
 
     files, gaps = write_report(arguments.directory, arguments.output)
     for gap in gaps:

@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.address and arguments.executor != "ray":
         raise UserError("--address needs --executor ray")
 
-    from cer_plugin.experiments.sweep import Resources, sweep
+    from cer_plugin.experiments.sweep.running import Resources, sweep
 
     counts = sweep(
         arguments.grid,

@@ -14,9 +14,9 @@ from typing import Any
 
 from cer_plugin.compat.wrapping import around
 from cer_plugin.errors import InputError
-from cer_plugin.formats import archive_manifest
-from cer_plugin.formats.atomic_write import replacing
-from cer_plugin.formats.text import DAMAGED_STREAM, PathLike
+from cer_plugin.files import archive_manifest
+from cer_plugin.files.outputs import replacing
+from cer_plugin.files.text import DAMAGED_STREAM, PathLike
 
 logger = logging.getLogger(__name__)
 

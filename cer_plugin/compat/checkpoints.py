@@ -14,7 +14,7 @@ import torch
 
 from cer_plugin.compat.training import torch_with
 from cer_plugin.compat.wrapping import around
-from cer_plugin.formats.atomic_write import replacing
+from cer_plugin.files.outputs import replacing
 
 
 def _plain(value: Any) -> Any:

@@ -9,8 +9,8 @@ from typing import Any
 
 from cer_plugin.compat.wrapping import around
 from cer_plugin.errors import UserError
-from cer_plugin.formats.atomic_write import replacing
-from cer_plugin.formats.settings import JSONNET_FUNCTIONS
+from cer_plugin.files.outputs import replacing
+from cer_plugin.settings import JSONNET_FUNCTIONS
 
 
 def add_jsonnet_functions(params: ModuleType) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from cer_plugin.compat.devices import prefer_gpu
 from cer_plugin.compat.wrapping import around
-from cer_plugin.formats.atomic_write import replacing
+from cer_plugin.files.outputs import replacing
 
 
 def default_to_gpu(evaluate: ModuleType) -> None:

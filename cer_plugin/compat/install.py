@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from cer_plugin.errors import UserError
-from cer_plugin.formats.atomic_write import replacing
+from cer_plugin.files.outputs import replacing
 
 # The first two pin torch<1.13. cached-path pins huggingface_hub below what transformers needs.
 WITHOUT_DEPENDENCIES = {"allennlp": "2.10.1", "allennlp-models": "2.10.1", "cached-path": "1.8.10"}

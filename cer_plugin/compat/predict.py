@@ -11,7 +11,7 @@ from typing import Any
 from cer_plugin.compat.devices import prefer_gpu, set_help
 from cer_plugin.compat.wrapping import around
 from cer_plugin.errors import UserError
-from cer_plugin.formats.atomic_write import open_atomic
+from cer_plugin.files.outputs import open_atomic
 
 
 def default_to_gpu_and_batches(predict: ModuleType) -> None:

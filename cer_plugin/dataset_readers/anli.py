@@ -9,11 +9,11 @@ from overrides import overrides
 from cer_plugin.dataset_readers.question_field import QuestionField
 from cer_plugin.dataset_readers.streaming import StreamingReader, path_and_options
 from cer_plugin.errors import UserError
+from cer_plugin.files.row import Row
+from cer_plugin.files.text import PathLike
 from cer_plugin.formats.choice_files import question_from_row, read_questions
-from cer_plugin.formats.held_out import PARTS
-from cer_plugin.formats.question import Question
-from cer_plugin.formats.row import Row
-from cer_plugin.formats.text import PathLike
+from cer_plugin.records import Question
+from cer_plugin.sampling.held_out import PARTS
 
 
 @DatasetReader.register("anli")

@@ -8,9 +8,9 @@ from overrides import overrides
 
 from cer_plugin.dataset_readers.question_field import QuestionField
 from cer_plugin.dataset_readers.streaming import StreamingReader, path_and_options
+from cer_plugin.files.row import Row
+from cer_plugin.files.text import PathLike
 from cer_plugin.formats.arct import Argument, argument_from_row, read_arguments
-from cer_plugin.formats.row import Row
-from cer_plugin.formats.text import PathLike
 
 
 @DatasetReader.register("arct")

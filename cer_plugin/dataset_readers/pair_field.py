@@ -5,9 +5,9 @@ from typing import Any
 from overrides import overrides
 
 from cer_plugin.dataset_readers.untokenised_field import UntokenisedField
-from cer_plugin.formats.pair import Pair
-from cer_plugin.formats.pair_split import PairSplit
 from cer_plugin.nn.tokenizer import split_words
+from cer_plugin.records import Pair
+from cer_plugin.sampling.pair_split import PairSplit
 
 WORD_NAMESPACE = "tokens"
 

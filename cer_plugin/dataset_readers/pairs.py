@@ -10,10 +10,11 @@ from overrides import overrides
 
 from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.dataset_readers.streaming import StreamingReader, local_copy
-from cer_plugin.formats.pair import Pair, pair_from_row
-from cer_plugin.formats.pair_split import PairSplit
-from cer_plugin.formats.row import Row
+from cer_plugin.files.row import Row
+from cer_plugin.formats.plain_pairs import pair_from_row
 from cer_plugin.formats.sample import warn_if_sample
+from cer_plugin.records import Pair
+from cer_plugin.sampling.pair_split import PairSplit
 
 logger = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from overrides import overrides
 
 from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
 from cer_plugin.dataset_readers.untokenised_field import UntokenisedField
-from cer_plugin.formats.question import Question
-from cer_plugin.formats.text import PathLike
+from cer_plugin.files.text import PathLike
+from cer_plugin.records import Question
 
 
 @cache

@@ -8,7 +8,7 @@ from allennlp.common.file_utils import cached_path
 from allennlp.data import DatasetReader
 
 from cer_plugin.errors import UserError
-from cer_plugin.formats.settings import missing_data
+from cer_plugin.settings import missing_data
 
 
 class StreamingReader(DatasetReader):

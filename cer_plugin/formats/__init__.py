@@ -1,1 +1,1 @@
-"""Files to typed records, with the file and line in every error. Nothing here imports torch."""
+"""One module for each published data set."""

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.atomic_write import open_atomic
-from cer_plugin.formats.delimited import Layout
-from cer_plugin.formats.question import PosedQuestion
-from cer_plugin.formats.row import Row
-from cer_plugin.formats.rows import read_rows
-from cer_plugin.formats.text import PathLike, read_lines
+from cer_plugin.files.delimited import Layout
+from cer_plugin.files.outputs import open_atomic
+from cer_plugin.files.row import Row
+from cer_plugin.files.tables import read_rows
+from cer_plugin.files.text import PathLike, read_lines
+from cer_plugin.records import PosedQuestion
 
 LAYOUT = Layout(("obs1", "obs2", "hyp1", "hyp2"))
 ANSWERS = {"1": 0, "2": 1}

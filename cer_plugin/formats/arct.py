@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from cer_plugin.files.delimited import Layout
+from cer_plugin.files.row import Row, shown
+from cer_plugin.files.tables import read_rows
+from cer_plugin.files.text import PathLike
 from cer_plugin.formats.arct_answers import LABEL_COLUMN, label_of, read_answers
-from cer_plugin.formats.delimited import Layout
-from cer_plugin.formats.question import Question
-from cer_plugin.formats.row import Row, shown
-from cer_plugin.formats.rows import read_rows
 from cer_plugin.formats.sample import warn_if_sample
-from cer_plugin.formats.text import PathLike
+from cer_plugin.records import Question
 
 LAYOUT = Layout(("reason", "claim", "warrant0", "warrant1"))
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import more_itertools
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.atomic_write import open_atomic
-from cer_plugin.formats.delimited import Layout
-from cer_plugin.formats.row import Row, fold, shown
-from cer_plugin.formats.rows import read_rows
-from cer_plugin.formats.text import PathLike, read_lines
+from cer_plugin.files.delimited import Layout
+from cer_plugin.files.outputs import open_atomic
+from cer_plugin.files.row import Row, fold, shown
+from cer_plugin.files.tables import read_rows
+from cer_plugin.files.text import PathLike, read_lines
 
 LABEL_COLUMN = "correctLabelW0orW1"
 

@@ -4,11 +4,10 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
+from cer_plugin.files.delimited import Layout
+from cer_plugin.files.row import Row, fold, shown
 from cer_plugin.formats.atomic_sentences import event_sentence, tail_sentence
-from cer_plugin.formats.delimited import Layout
-from cer_plugin.formats.pair import Pair
-from cer_plugin.formats.row import Row, fold, shown
-from cer_plugin.labels import CAUSE, EFFECT
+from cer_plugin.records import CAUSE, EFFECT, Pair
 
 _DIRECTIONAL = {"xEffect": CAUSE, "xNeed": EFFECT}
 # The rest of ATOMIC and ATOMIC 2020. They are listed so that a misspelt relation is an error.

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cer_plugin.formats.delimited import Layout
-from cer_plugin.formats.pair import Pair
-from cer_plugin.formats.question import PosedQuestion
-from cer_plugin.formats.row import Row
-from cer_plugin.labels import CAUSE, EFFECT
+from cer_plugin.files.delimited import Layout
+from cer_plugin.files.row import Row
+from cer_plugin.records import CAUSE, EFFECT, Pair, PosedQuestion
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,14 +7,14 @@ from pathlib import Path
 import more_itertools
 
 from cer_plugin.errors import InputError
+from cer_plugin.files.row import Row
+from cer_plugin.files.tables import read_rows
+from cer_plugin.files.text import PathLike
 from cer_plugin.formats import anli
 from cer_plugin.formats.causal_choice import COPA_SUPERGLUE, COPA_XML, ECARE
-from cer_plugin.formats.held_out import is_held_out
-from cer_plugin.formats.question import PosedQuestion
-from cer_plugin.formats.row import Row
-from cer_plugin.formats.rows import read_rows
 from cer_plugin.formats.sample import warn_if_sample
-from cer_plugin.formats.text import PathLike
+from cer_plugin.records import PosedQuestion
+from cer_plugin.sampling.held_out import is_held_out
 
 _READERS = {
     anli.LAYOUT: anli.question_from_row,

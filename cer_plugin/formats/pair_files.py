@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.formats import atomic, causal_choice, pair, roc
-from cer_plugin.formats.delimited import Layout
-from cer_plugin.formats.pair import Pair
-from cer_plugin.formats.row import Row
-from cer_plugin.formats.rows import read_rows
-from cer_plugin.formats.text import PathLike
+from cer_plugin.files.delimited import Layout
+from cer_plugin.files.row import Row
+from cer_plugin.files.tables import read_rows
+from cer_plugin.files.text import PathLike
+from cer_plugin.formats import atomic, causal_choice, plain_pairs, roc
+from cer_plugin.records import Pair
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def _one_per_row(convert: Callable[[Row], Pair]) -> Callable[[Row, Counter[str]]
 
 
 FORMATS = (
-    PairFormat("pairs", pair.LAYOUT, _one_per_row(pair.pair_from_row)),
+    PairFormat("pairs", plain_pairs.LAYOUT, _one_per_row(plain_pairs.pair_from_row)),
     PairFormat("atomic", atomic.V4_LAYOUT, atomic.pairs_from_v4_row),
     PairFormat("atomic", atomic.TRIPLE_LAYOUT, atomic.pairs_from_triple),
     *(
@@ -68,7 +68,7 @@ def read_pairs(
 
 def read_unlabelled_pairs(path: PathLike) -> Iterator[Pair]:
     """Stream pairs to predict on. A label column of the user's own is not held to our label names."""
-    unlabelled = PairFormat("pairs", pair.LAYOUT, _one_per_row(pair.unlabelled_pair))
+    unlabelled = PairFormat("pairs", plain_pairs.LAYOUT, _one_per_row(plain_pairs.unlabelled_pair))
     return _read(path, [unlabelled, *FORMATS[1:]], labelled=False, left_out=None)
 
 

@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from cer_plugin.formats.delimited import Layout
-from cer_plugin.formats.pair import Pair
-from cer_plugin.formats.row import Row, fold
-from cer_plugin.formats.rows import read_rows
-from cer_plugin.formats.text import PathLike
-from cer_plugin.labels import CAUSE
+from cer_plugin.files.delimited import Layout
+from cer_plugin.files.row import Row, fold
+from cer_plugin.files.tables import read_rows
+from cer_plugin.files.text import PathLike
+from cer_plugin.records import CAUSE, Pair
 
 _OPENING = tuple(f"InputSentence{number}" for number in range(1, 5))
 _ENDINGS = ("RandomFifthSentenceQuiz1", "RandomFifthSentenceQuiz2")

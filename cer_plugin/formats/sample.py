@@ -2,7 +2,7 @@
 
 import logging
 
-from cer_plugin.formats.text import PathLike
+from cer_plugin.files.text import PathLike
 
 logger = logging.getLogger(__name__)
 

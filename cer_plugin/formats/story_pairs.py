@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from cer_plugin.errors import InputError
+from cer_plugin.files.text import PathLike
 from cer_plugin.formats.choice_files import read_questions
-from cer_plugin.formats.pair import Pair
-from cer_plugin.formats.text import PathLike
-from cer_plugin.labels import CAUSE, EFFECT
+from cer_plugin.records import CAUSE, EFFECT, Pair
 
 FORMAT = "anli"
 

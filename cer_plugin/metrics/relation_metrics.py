@@ -9,8 +9,8 @@ from allennlp.nn.util import dist_reduce_sum
 from allennlp.training.metrics import Metric
 from overrides import overrides
 
-from cer_plugin.labels import CAUSE, EFFECT, LABELS, NO_RELATION
 from cer_plugin.metrics.calibration_error import BINS, calibration_error, gaps_by_bin
+from cer_plugin.records import CAUSE, EFFECT, LABELS, NO_RELATION
 
 _CAUSE, _EFFECT, _NO_RELATION = (LABELS.index(label) for label in (CAUSE, EFFECT, NO_RELATION))
 _RATES = (

@@ -9,9 +9,8 @@ from allennlp.common import FromParams
 
 from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.errors import UserError
-from cer_plugin.formats.negatives import NegativeSampler
-from cer_plugin.formats.pair import Pair
-from cer_plugin.labels import NO_RELATION
+from cer_plugin.records import NO_RELATION, Pair
+from cer_plugin.sampling.negatives import NegativeSampler
 
 
 class Augmentation(FromParams):

@@ -8,7 +8,7 @@ from overrides import overrides
 
 from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
 from cer_plugin.errors import UserError
-from cer_plugin.formats.vectors import read_vectors, vector_width
+from cer_plugin.files.word_vectors import read_vectors, vector_width
 from cer_plugin.nn.backbone import Backbone
 from cer_plugin.nn.hugging_face import load_pretrained
 

@@ -12,13 +12,12 @@ from torch.nn import functional
 
 from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.errors import UserError
-from cer_plugin.formats.pair import Pair
-from cer_plugin.labels import CAUSE, EFFECT, LABELS, MIRROR_COLUMNS, NO_RELATION
 from cer_plugin.metrics.relation_metrics import RelationMetrics
 from cer_plugin.models.augmentation import Augmentation
 from cer_plugin.models.stored_model import StoredModel
 from cer_plugin.nn.head import cause_log_odds
 from cer_plugin.nn.packing import Indices
+from cer_plugin.records import CAUSE, EFFECT, LABELS, MIRROR_COLUMNS, NO_RELATION, Pair
 
 CHOICES_KEY = "beats_distractor"
 """In the output: for each labelled row that has a distractor, whether the right alternative scored higher."""

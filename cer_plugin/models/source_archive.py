@@ -23,8 +23,8 @@ from overrides import overrides
 from torch import Tensor, nn
 
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.formats import archive_manifest
-from cer_plugin.formats.atomic_write import open_atomic
+from cer_plugin.files import archive_manifest
+from cer_plugin.files.outputs import open_atomic
 from cer_plugin.models.backbones import BackboneSource
 from cer_plugin.models.encoders import EncoderChoice
 from cer_plugin.nn.backbone import Backbone

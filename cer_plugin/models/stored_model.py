@@ -11,7 +11,7 @@ from allennlp.models import Model
 from overrides import overrides
 
 from cer_plugin.errors import UserError
-from cer_plugin.formats import archive_manifest
+from cer_plugin.files import archive_manifest
 from cer_plugin.models.backbones import BackboneSource
 from cer_plugin.nn.backbone import Backbone
 

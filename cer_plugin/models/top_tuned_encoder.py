@@ -4,11 +4,11 @@ from pathlib import Path
 
 from overrides import overrides
 
-from cer_plugin.formats.settings import setting
 from cer_plugin.models.encoders import EncoderChoice
 from cer_plugin.nn.backbone import Backbone
 from cer_plugin.nn.pair_encoder import PairEncoder
 from cer_plugin.nn.top_tuned import TopTunedCrossEncoder
+from cer_plugin.settings import setting
 
 
 @EncoderChoice.register("segment_top")

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from cer_plugin.errors import UserError
-from cer_plugin.formats.atomic_write import open_atomic
+from cer_plugin.files.outputs import open_atomic
 from cer_plugin.nn.layers import INITIAL_SPREAD, TransformerShape
 from cer_plugin.nn.tokenizer import SpecialTokens, word_pieces
 

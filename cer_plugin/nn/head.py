@@ -6,12 +6,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from cer_plugin.errors import UserError
-from cer_plugin.labels import CAUSE, LABELS, MIRROR_COLUMNS, NO_RELATION
 from cer_plugin.nn.kernels import Dropout
 from cer_plugin.nn.layers import Linear
 from cer_plugin.nn.packing import Indices, Packed
 from cer_plugin.nn.pair_encoder import PairEncoder
 from cer_plugin.nn.siamese import SiameseEncoder
+from cer_plugin.records import CAUSE, LABELS, MIRROR_COLUMNS, NO_RELATION
 
 # About halfway between unrelated and related sentences, for a sentence-transformers model.
 _NEUTRAL_COSINE = 0.3

@@ -10,7 +10,7 @@ from tokenizers import Encoding, Tokenizer
 from torch import Tensor, nn
 
 from cer_plugin.errors import UserError
-from cer_plugin.formats.atomic_write import open_atomic
+from cer_plugin.files.outputs import open_atomic
 from cer_plugin.nn.hugging_face import checked_pieces, loading, refuse_missing
 from cer_plugin.nn.hugging_face_nli import nli_labels
 from cer_plugin.nn.tokenizer import check_max_tokens, plain_pieces

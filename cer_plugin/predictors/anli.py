@@ -12,9 +12,9 @@ from overrides import overrides
 from cer_plugin.dataset_readers.anli import AnliReader
 from cer_plugin.dataset_readers.streaming import local_copy
 from cer_plugin.errors import UserError
+from cer_plugin.files.row import Row
 from cer_plugin.formats.choice_files import question_from_row, read_unlabelled_questions
-from cer_plugin.formats.row import Row
-from cer_plugin.models.choice_model import ChoiceModel
+from cer_plugin.models.choosers.choice_model import ChoiceModel
 from cer_plugin.predictors.choice import ChoicePredictor
 
 

@@ -12,11 +12,11 @@ from overrides import overrides
 from cer_plugin.dataset_readers.arct import ArctReader
 from cer_plugin.dataset_readers.streaming import local_copy
 from cer_plugin.errors import UserError
+from cer_plugin.files.row import Row
 from cer_plugin.formats.arct import LAYOUT, Argument, read_unlabelled_arguments, unlabelled_argument
-from cer_plugin.formats.question import Question
-from cer_plugin.formats.row import Row
-from cer_plugin.models.arct_lstm import ArctLstm
+from cer_plugin.models.choosers.arct_lstm import ArctLstm
 from cer_plugin.predictors.choice import ChoicePredictor
+from cer_plugin.records import Question
 
 
 @Predictor.register("arct")

@@ -9,7 +9,7 @@ from allennlp.predictors import Predictor
 from overrides import overrides
 
 from cer_plugin.dataset_readers.question_field import QuestionField
-from cer_plugin.formats.question import Question
+from cer_plugin.records import Question
 
 
 class ChoicePredictor(Predictor):

@@ -7,7 +7,7 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 
 from cer_plugin.errors import UserError
-from cer_plugin.models.ensemble import ChoiceEnsemble, task_of
+from cer_plugin.models.ensembles.voting import ChoiceEnsemble, task_of
 
 
 @Predictor.register("choice_ensemble", constructor="for_task")

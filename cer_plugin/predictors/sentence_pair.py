@@ -15,11 +15,12 @@ from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.dataset_readers.pairs import PairReader
 from cer_plugin.dataset_readers.streaming import local_copy
 from cer_plugin.errors import UserError
-from cer_plugin.formats.pair import Pair, unlabelled_pair
+from cer_plugin.files.row import Row
 from cer_plugin.formats.pair_files import read_unlabelled_pairs
-from cer_plugin.formats.row import Row
-from cer_plugin.models.pair_classifier import PairClassifier
+from cer_plugin.formats.plain_pairs import unlabelled_pair
 from cer_plugin.models.pair_model import PairModel
+from cer_plugin.models.pairs.pair_classifier import PairClassifier
+from cer_plugin.records import Pair
 
 
 @Predictor.register("sentence_pair")

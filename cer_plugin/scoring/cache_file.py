@@ -8,9 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.formats.atomic_write import replacing
-from cer_plugin.formats.text import PathLike
-from cer_plugin.formats.versions import refuse_newer
+from cer_plugin.files.outputs import replacing
+from cer_plugin.files.text import PathLike
+from cer_plugin.files.versions import refuse_newer
 
 FORMAT_VERSION = 1
 

@@ -7,8 +7,8 @@ import numpy as np
 from torch import Tensor
 
 from cer_plugin.errors import UserError
-from cer_plugin.models.pair_classifier import PairClassifier
 from cer_plugin.models.pair_model import PairModel
+from cer_plugin.models.pairs.pair_classifier import PairClassifier
 from cer_plugin.nn.packing import Indices
 from cer_plugin.nn.siamese import SiameseEncoder
 from cer_plugin.scoring import batching

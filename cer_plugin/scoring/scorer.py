@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from tqdm.auto import tqdm
 
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.formats.row import shown, text_fault
-from cer_plugin.formats.text import PathLike
-from cer_plugin.labels import CAUSE, LABELS
-from cer_plugin.models.pair_classifier import PairClassifier
+from cer_plugin.files.row import shown, text_fault
+from cer_plugin.files.text import PathLike
 from cer_plugin.models.pair_model import PairModel
+from cer_plugin.models.pairs.pair_classifier import PairClassifier
 from cer_plugin.nn.memory import reuse_batch_memory
 from cer_plugin.nn.packing import Indices
+from cer_plugin.records import CAUSE, LABELS
 from cer_plugin.scoring.cache import SentenceCache
 from cer_plugin.scoring.cache_file import CacheFile
 from cer_plugin.scoring.precision import choose_device, convert

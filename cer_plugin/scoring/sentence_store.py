@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cer_plugin.formats.text import PathLike
+from cer_plugin.files.text import PathLike
 from cer_plugin.nn.packing import Packed
 from cer_plugin.nn.siamese import SiameseEncoder
 from cer_plugin.scoring.batching import by_length

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from allennlp.nn.util import dist_reduce_sum
 
-from cer_plugin.models.pair_classifier import PairClassifier
+from cer_plugin.models.pairs.pair_classifier import PairClassifier
 
 # From 1/8 to 8 in steps of 2%. Sums over a fixed grid need no stored logits, and add up across workers.
 _TEMPERATURES = 2 ** torch.linspace(-3, 3, 193)

@@ -13,7 +13,7 @@ from allennlp.training import GradientDescentTrainer, Trainer
 from overrides import overrides
 
 from cer_plugin.errors import UserError
-from cer_plugin.models.pair_classifier import PairClassifier
+from cer_plugin.models.pairs.pair_classifier import PairClassifier
 from cer_plugin.nn.memory import reuse_all_memory
 from cer_plugin.training.calibration import calibrate
 

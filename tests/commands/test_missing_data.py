@@ -2,7 +2,7 @@ import pytest
 from allennlp.data import DatasetReader
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.settings import data_file
+from cer_plugin.settings import data_file
 
 
 @pytest.mark.parametrize("corpus", ["arct", "anli", "atomic", "ecare"])

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from cer_plugin.cli import main
-from cer_plugin.experiments import worker
-from cer_plugin.experiments.job import Job
-from cer_plugin.experiments.planning import environment, make_plan
-from cer_plugin.experiments.records import PLAN
+from cer_plugin.experiments.sweep import worker
+from cer_plugin.experiments.sweep.job import Job
+from cer_plugin.experiments.sweep.planning import environment, make_plan
+from cer_plugin.experiments.sweep.records import PLAN
 
 GRIDS = Path(__file__).parents[2] / "training_config" / "experiments"
 

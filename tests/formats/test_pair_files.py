@@ -4,9 +4,8 @@ from collections import Counter
 import pytest
 
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.formats.pair import Pair
 from cer_plugin.formats.pair_files import read_pairs, read_unlabelled_pairs
-from cer_plugin.labels import CAUSE, EFFECT
+from cer_plugin.records import CAUSE, EFFECT, Pair
 
 ECARE = {"index": 3, "premise": "Ice formed.", "hypothesis1": "Ann slid.", "hypothesis2": "It froze."}
 SUPERGLUE = {"idx": 3, "premise": "Ice formed.", "choice1": "Ann slid.", "choice2": "It froze."}

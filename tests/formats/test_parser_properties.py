@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import pytest
 
 from cer_plugin.errors import InputError
+from cer_plugin.files.word_vectors import read_vectors
 from cer_plugin.formats.pair_files import read_pairs
-from cer_plugin.formats.vectors import read_vectors
-from cer_plugin.labels import LABELS
+from cer_plugin.records import LABELS
 
 PIECES = [*"ab é€,;|\t\"'\\{}[]<>&#=", '""', "sentence1", "null"]
 COLUMNS = ["sentence1", "sentence2", "label"]

@@ -5,10 +5,9 @@ from collections import Counter
 import pytest
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.pair import Pair
 from cer_plugin.formats.pair_files import read_pairs
 from cer_plugin.formats.roc import IN_ANLI, AnliStories, Story, read_stories
-from cer_plugin.labels import CAUSE
+from cer_plugin.records import CAUSE, Pair
 
 ID = "00000000-1111-2222-3333-444444444444"
 OPENING = ("Ben had a kite.", "It tore.", "He sewed it.", "The wind rose.")

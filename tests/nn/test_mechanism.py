@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 
-from cer_plugin.labels import MIRROR_COLUMNS
 from cer_plugin.nn.backbone import Backbone
 from cer_plugin.nn.cross_encoder import CrossEncoder
 from cer_plugin.nn.head import RelationHead
 from cer_plugin.nn.packing import Packed
 from cer_plugin.nn.siamese import SiameseEncoder
+from cer_plugin.records import MIRROR_COLUMNS
 
 SENTENCES = ["The river rose after a week of rain.", "Go.", "The footpath was closed.", "A fuse blew."]
 ENCODERS = {

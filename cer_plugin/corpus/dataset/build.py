@@ -22,11 +22,11 @@ from cer_plugin.corpus.dataset.keys import seeded_order
 from cer_plugin.corpus.dataset.splitting import Shares, assign_splits
 from cer_plugin.corpus.dataset.spool import UNASSIGNED, Index, Spool
 from cer_plugin.errors import UserError
-from cer_plugin.formats.dataset_manifest import FORMAT, FORMAT_VERSION, MANIFEST, SPLIT_FILES, SPLITS
+from cer_plugin.files.dataset_manifest import FORMAT, FORMAT_VERSION, MANIFEST, SPLIT_FILES, SPLITS
 from cer_plugin.formats.pair_files import read_pairs
 from cer_plugin.formats.roc import AnliStories
-from cer_plugin.formats.settings import anli_evaluation_files
-from cer_plugin.labels import NO_RELATION
+from cer_plugin.records import NO_RELATION
+from cer_plugin.settings import anli_evaluation_files
 
 logger = logging.getLogger(__name__)
 

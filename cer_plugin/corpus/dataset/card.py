@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cer_plugin.corpus.fetch.catalogue import DATA_SETS
-from cer_plugin.formats.dataset_manifest import MANIFEST, SPLITS
+from cer_plugin.files.dataset_manifest import MANIFEST, SPLITS
 
 _MOST_ROWS = 20
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from cer_plugin.corpus.dataset.keys import pair_key, plain
 from cer_plugin.corpus.dataset.spool import Spool, json_line
-from cer_plugin.formats.negatives import NegativeSampler
-from cer_plugin.formats.pair import Pair
+from cer_plugin.records import Pair
+from cer_plugin.sampling.negatives import NegativeSampler
 
 _PAIRS_AT_ONCE = 50_000
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import filelock
 
 from cer_plugin.errors import UserError
-from cer_plugin.formats.dataset_manifest import MANIFEST, SPLIT_FILES, is_dataset
+from cer_plugin.files.dataset_manifest import MANIFEST, SPLIT_FILES, is_dataset
 
 CARD = "DATA_CARD.md"
 

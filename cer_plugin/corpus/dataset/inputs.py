@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.dataset_manifest import SPLIT_FILES, is_dataset
-from cer_plugin.formats.pair_split import data_files
-from cer_plugin.formats.versions import MINED_CORPUS, check_version
+from cer_plugin.files.dataset_manifest import SPLIT_FILES, is_dataset
+from cer_plugin.files.versions import MINED_CORPUS, check_version
+from cer_plugin.sampling.pair_split import data_files
 
 _ATOMIC_SPLITS = ("v4_atomic_trn", "v4_atomic_dev", "v4_atomic_tst")
 

@@ -12,8 +12,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from cer_plugin.corpus.dataset.keys import digest, pair_key, plain
-from cer_plugin.formats.pair import Pair
-from cer_plugin.labels import LABELS, MIRROR
+from cer_plugin.records import LABELS, MIRROR, Pair
 
 UNASSIGNED = -1
 

@@ -14,7 +14,7 @@ from cer_plugin.corpus.fetch.catalogue import DataSet, Download
 from cer_plugin.corpus.fetch.transfer import NotFoundError, transfer
 from cer_plugin.corpus.fetch.unpack import BadDownloadError, unpack
 from cer_plugin.errors import UserError
-from cer_plugin.formats.atomic_write import replacing
+from cer_plugin.files.outputs import replacing
 
 logger = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from tqdm import tqdm
 
 from cer_plugin.corpus.fetch.catalogue import Download, File
 from cer_plugin.errors import UserError
-from cer_plugin.formats.atomic_write import replacing
-from cer_plugin.formats.text import DAMAGED_STREAM, open_binary
+from cer_plugin.files.outputs import replacing
+from cer_plugin.files.text import DAMAGED_STREAM, open_binary
 
 _CHUNK_BYTES = 2**20
 _DAMAGED = (*DAMAGED_STREAM, tarfile.TarError, zipfile.BadZipFile, RuntimeError)

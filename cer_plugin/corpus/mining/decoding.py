@@ -9,7 +9,7 @@ from pathlib import Path
 import charset_normalizer
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.text import DAMAGED_STREAM, detect_encoding, open_binary
+from cer_plugin.files.text import DAMAGED_STREAM, detect_encoding, open_binary
 
 PIECE_CHARACTERS = 2**17
 

@@ -13,9 +13,9 @@ from defusedxml import DefusedXmlException
 from defusedxml.expatreader import create_parser
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.json_rows import json_rows
-from cer_plugin.formats.row import Row, fold
-from cer_plugin.formats.text import DAMAGED_STREAM, open_binary
+from cer_plugin.files.json_rows import json_rows
+from cer_plugin.files.row import Row, fold
+from cer_plugin.files.text import DAMAGED_STREAM, open_binary
 
 MAX_RECORD_CHARACTERS = 32 * 2**20
 """A record is parsed whole. At four bytes a character, a few copies of this much still fit in 1 GB."""

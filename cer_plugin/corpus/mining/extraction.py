@@ -5,17 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from cer_plugin.corpus.mining import clauses
-from cer_plugin.corpus.mining.candidates import Candidate, CandidateFinder
-from cer_plugin.corpus.mining.clauses import Words
 from cer_plugin.corpus.mining.layout import paragraphs
 from cer_plugin.corpus.mining.readers import Block
-from cer_plugin.corpus.mining.rules import Rule
-from cer_plugin.corpus.mining.sentences import SPEECH_VERBS
-from cer_plugin.corpus.mining.tagger import tag
-from cer_plugin.corpus.mining.tidying import Rejected, as_sentence, without_opening_links
-from cer_plugin.formats.pair import Pair
-from cer_plugin.labels import EFFECT
+from cer_plugin.links import clauses
+from cer_plugin.links.candidates import Candidate, CandidateFinder
+from cer_plugin.links.clauses import Words
+from cer_plugin.links.rules import Rule
+from cer_plugin.links.sentences import SPEECH_VERBS
+from cer_plugin.links.tagger import tag
+from cer_plugin.links.tidying import Rejected, as_sentence, without_opening_links
+from cer_plugin.records import EFFECT, Pair
 
 _NEEDS_MORE = re.compile(
     rf"(?:\b(?:{SPEECH_VERBS}|the|an?|and|or|but|than|which|who|th(?:at|is) (?:is|was)|it (?:is|was|be))"

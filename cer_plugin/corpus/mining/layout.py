@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from cer_plugin.corpus.mining.tidying import HOLE
+from cer_plugin.links.tidying import HOLE
 
 PROSE = "prose"
 """Plain text: wrapped or not, tokenised or not."""

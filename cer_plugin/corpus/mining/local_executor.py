@@ -11,7 +11,7 @@ from datatrove.executor.local import LocalPipelineExecutor
 from loguru import logger
 
 from cer_plugin.errors import UserError
-from cer_plugin.processes import follow_parent
+from cer_plugin.jobs.processes import follow_parent
 
 _executor: "WatchfulLocalExecutor"
 

@@ -7,7 +7,7 @@ from datatrove.executor.ray import RayPipelineExecutor
 
 from cer_plugin.corpus.mining.executors import RunStage
 from cer_plugin.corpus.mining.stages import Stage
-from cer_plugin.ray_connection import connect_to_ray
+from cer_plugin.jobs.ray_connection import connect_to_ray
 
 
 @contextmanager

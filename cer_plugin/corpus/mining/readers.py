@@ -15,8 +15,8 @@ from cer_plugin.corpus.mining.decoding import in_pieces, read_text
 from cer_plugin.corpus.mining.inputs import InputFile
 from cer_plugin.corpus.mining.layout import LINES, PROSE, WIKITEXT
 from cer_plugin.errors import InputError, describe
-from cer_plugin.formats.row import Row, fold, shown
-from cer_plugin.formats.text import DAMAGED_STREAM, open_binary
+from cer_plugin.files.row import Row, fold, shown
+from cer_plugin.files.text import DAMAGED_STREAM, open_binary
 
 _TEXT_FIELDS = ("text", "content", "body", "article", "raw_content")
 _PIECES_IN_A_PART = 32

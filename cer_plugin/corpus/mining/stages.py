@@ -13,12 +13,12 @@ from datatrove.pipeline.base import PipelineStep
 from cer_plugin.corpus.mining.extraction import mine_blocks
 from cer_plugin.corpus.mining.inputs import InputFile
 from cer_plugin.corpus.mining.readers import Block, ReadingLog, read_blocks
-from cer_plugin.corpus.mining.rules import Rule
 from cer_plugin.corpus.mining.stats import merged_stats
 from cer_plugin.corpus.mining.workspace import Plan, Workspace, write_json
 from cer_plugin.errors import InputError
-from cer_plugin.formats.atomic_write import open_atomic, replacing
-from cer_plugin.formats.text import DAMAGED_STREAM
+from cer_plugin.files.outputs import open_atomic, replacing
+from cer_plugin.files.text import DAMAGED_STREAM
+from cer_plugin.links.rules import Rule
 
 _PAIR_FIELDS = ("sentence1", "sentence2", "label", "marker", "document", "source")
 

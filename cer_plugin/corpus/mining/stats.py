@@ -6,7 +6,7 @@ from typing import Any
 
 from cer_plugin.corpus.mining.workspace import FORMAT_VERSION, Plan, Workspace, read_json
 from cer_plugin.errors import UserError
-from cer_plugin.labels import CAUSE, EFFECT
+from cer_plugin.records import CAUSE, EFFECT
 
 
 def merged_stats(workspace: Workspace, plan: Plan) -> dict[str, Any]:

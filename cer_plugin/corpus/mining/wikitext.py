@@ -6,7 +6,7 @@ import mwparserfromhell
 from mwparserfromhell import nodes
 from mwparserfromhell.wikicode import Wikicode
 
-from cer_plugin.corpus.mining.tidying import HOLE
+from cer_plugin.links.tidying import HOLE
 
 _NOT_PROSE = {"ref", "references", "table", "gallery", "timeline", "imagemap", "pre", "syntaxhighlight"}
 _FORMULAS = {"math", "chem", "code", "score", "hiero"}

@@ -19,10 +19,10 @@ from typing import Any
 
 from cer_plugin import __version__
 from cer_plugin.corpus.mining.inputs import InputFile
-from cer_plugin.corpus.mining.rules import Rule
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.formats.atomic_write import open_atomic
-from cer_plugin.formats.versions import MINED_CORPUS, check_version
+from cer_plugin.files.outputs import open_atomic
+from cer_plugin.files.versions import MINED_CORPUS, check_version
+from cer_plugin.links.rules import Rule
 
 FORMAT_VERSION = MINED_CORPUS
 _CHUNKS_IN_A_BATCH = 2

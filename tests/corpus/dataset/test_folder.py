@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cer_plugin.errors import InputError
-from cer_plugin.formats.pair_split import PairSplit
+from cer_plugin.sampling.pair_split import PairSplit
 
 SPLIT_FILES = {"train.jsonl", "dev.jsonl", "test.jsonl"}
 

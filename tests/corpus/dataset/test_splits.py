@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from cer_plugin.corpus.dataset.duplicates import CONTRADICTED, DUPLICATE
-from cer_plugin.formats.pair_split import PairSplit
-from cer_plugin.labels import CAUSE, EFFECT, MIRROR, NO_RELATION
+from cer_plugin.records import CAUSE, EFFECT, MIRROR, NO_RELATION
+from cer_plugin.sampling.pair_split import PairSplit
 
 
 def pair(first, second, label=CAUSE, **fields):

@@ -5,7 +5,7 @@ import pytest
 from cer_plugin.corpus.mining.extraction import mine_blocks
 from cer_plugin.corpus.mining.inputs import find_inputs
 from cer_plugin.corpus.mining.readers import Block, ReadingLog, read_blocks
-from cer_plugin.corpus.mining.rules import load_rules
+from cer_plugin.links.rules import load_rules
 
 
 @pytest.fixture(scope="session")

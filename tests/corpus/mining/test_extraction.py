@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cer_plugin.corpus.mining.rules import load_rules
-from cer_plugin.labels import CAUSE, EFFECT
+from cer_plugin.links.rules import load_rules
+from cer_plugin.records import CAUSE, EFFECT
 
 WELL, MOVED = "The well was dry.", "The family moved to the coast."
 

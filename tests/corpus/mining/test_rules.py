@@ -1,7 +1,7 @@
 import pytest
 
-from cer_plugin.corpus.mining.rules import load_rules
 from cer_plugin.errors import InputError, UserError
+from cer_plugin.links.rules import load_rules
 
 RULE = '[[rule]]\nname = "ergo"\nshape = "connective"\nphrases = ["Ergo"]\n'
 

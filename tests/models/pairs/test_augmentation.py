@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from cer_plugin.dataset_readers.pairs import PairReader
-from cer_plugin.labels import MIRROR, NO_RELATION
 from cer_plugin.models.augmentation import Augmentation
+from cer_plugin.records import MIRROR, NO_RELATION
 
 PAIRS = Path(__file__).parents[3] / "fixtures" / "pairs.jsonl"
 

@@ -11,11 +11,10 @@ from allennlp.predictors import Predictor
 
 from cer_plugin import CausalScorer
 from cer_plugin.dataset_readers.pair_field import PairField
-from cer_plugin.formats.pair import Pair
-from cer_plugin.formats.pair_split import PairSplit
-from cer_plugin.labels import CAUSE, NO_RELATION
 from cer_plugin.metrics.calibration_error import calibration_error, gaps_by_bin
 from cer_plugin.models.augmentation import Augmentation
+from cer_plugin.records import CAUSE, NO_RELATION, Pair
+from cer_plugin.sampling.pair_split import PairSplit
 
 ROOT = Path(__file__).parents[3]
 PAIRS = [("The road froze.", "The bus came late."), ("She likes pears.", "The river rose.")]

@@ -7,7 +7,7 @@ from allennlp.common import Params
 from allennlp.predictors import Predictor
 
 from cer_plugin import CausalScorer
-from cer_plugin.formats.pair_split import PairSplit
+from cer_plugin.sampling.pair_split import PairSplit
 
 CONFIG = Path(__file__).parents[3] / "training_config/multitask.jsonnet"
 

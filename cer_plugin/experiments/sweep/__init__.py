@@ -1,0 +1,1 @@
+"""Plans a grid of runs, does them, and stores their results."""

@@ -1,0 +1,167 @@
+"""Scores an archive as `allennlp evaluate` does, and keeps the prediction for every item that counted."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+from allennlp.data import Batch, Instance
+from allennlp.models import Model
+from allennlp.models.archival import Archive, load_archive
+from allennlp.nn.util import move_to_device
+from more_itertools import chunked
+
+from cer_plugin.dataset_readers.pair_field import PairField
+from cer_plugin.errors import UserError
+from cer_plugin.experiments.sweep import provenance
+from cer_plugin.experiments.sweep.records import EvaluationRecord, PlannedEvaluation, write_predictions
+from cer_plugin.models.augmentation import Augmentation
+from cer_plugin.models.choosers.choice_model import ChoiceModel
+from cer_plugin.models.pair_model import CHOICES_KEY, PairModel
+from cer_plugin.records import EFFECT, LABELS
+
+Item = dict[str, Any]
+
+_DEFAULT_BATCH_SIZE = 32
+# What allennlp-models' classifiers and multiple-choice models call these.
+_GOLD_FIELDS = ("label", "correct_alternative")
+_SCORE_KEYS = ("probabilities", "probs", "label_probs")
+
+
+class ArchiveEvaluator:
+    """Loads the archive again only when the overrides change."""
+
+    def __init__(self, path: Path, device: int, one_batch: bool = False) -> None:
+        self._path, self._device, self._one_batch = path, device, one_batch
+        self._loaded: tuple[dict[str, Any], Archive] | None = None
+
+    def evaluate(self, name: str, evaluation: PlannedEvaluation, record: Path) -> None:
+        archive = self._archive(evaluation.overrides)
+        model, reader = archive.model.eval(), archive.validation_dataset_reader
+        model.get_metrics(reset=True)  # An evaluation that failed may have left counts behind.
+        batches = chunked(reader.read(evaluation.data), _batch_size(archive.config.as_dict(quiet=True)))
+        scorer = _scorer_for(model, self._device)
+        count = write_predictions(record, scorer.items(islice(batches, 1 if self._one_batch else None)))
+        if not count:
+            raise UserError(f"{evaluation.data} gave nothing to score")
+        metrics = model.get_metrics(reset=True) | scorer.loss()
+        if "acc" in metrics:  # As allennlp-models' multiple-choice models call it.
+            metrics.setdefault("accuracy", metrics["acc"])
+        EvaluationRecord(
+            name=name,
+            data=evaluation.data,
+            overrides=evaluation.overrides,
+            checksums=evaluation.checksums,
+            versions=provenance.versions(),
+            metrics={key: float(value) if math.isfinite(value) else None for key, value in metrics.items()},
+            items=count,
+        ).write(record)
+
+    def _archive(self, overrides: dict[str, Any]) -> Archive:
+        if self._loaded is None or self._loaded[0] != overrides:
+            self._loaded = None  # So that two models are never in memory.
+            self._loaded = overrides, load_archive(self._path, self._device, overrides)
+        return self._loaded[1]
+
+
+def _batch_size(config: dict[str, Any]) -> int:
+    loader = config.get("validation_data_loader") or config.get("data_loader") or {}
+    return loader.get("batch_size") or loader.get("batch_sampler", {}).get("batch_size", _DEFAULT_BATCH_SIZE)
+
+
+class _Scorer:
+    """For any AllenNLP classifier. An item's `key` matches it across systems.
+
+    Items with one `group` are not independent, and count as one in a test.
+    """
+
+    def __init__(self, model: Model, device: int) -> None:
+        self._model, self._device = model, device
+        self._loss = self._weight = 0.0
+
+    def items(self, batches: Iterable[list[Instance]]) -> Iterator[Item]:
+        rows = (row for batch in batches for row in zip(batch, self._forward(batch)[0], strict=True))
+        for position, (instance, scores) in enumerate(rows):
+            predicted = scores.index(max(scores))
+            yield {"key": position, "group": position, **self._describe(instance, predicted, scores)}
+
+    def _describe(self, instance: Instance, predicted: int, scores: list[float]) -> Item:
+        field = next((instance[name] for name in _GOLD_FIELDS if name in instance), None)
+        if field is None:
+            raise UserError(f"the data has no labels: expected a field named {' or '.join(_GOLD_FIELDS)}")
+        return {"gold": int(field.as_tensor({})), "predicted": predicted, "probabilities": scores}
+
+    def _forward(self, instances: list[Instance]) -> tuple[list[list[float]], dict[str, Any]]:
+        """Each row's probabilities, and the model's whole output."""
+        batch = Batch(instances)
+        batch.index_instances(self._model.vocab)
+        with torch.no_grad():
+            output = self._model(**move_to_device(batch.as_tensor_dict(), self._device))
+        if output.get("loss") is not None:
+            self._loss += float(output["loss"]) * len(instances)
+            self._weight += len(instances)
+        scores = next((output[key] for key in _SCORE_KEYS if key in output), None)
+        if scores is None and "logits" not in output:
+            raise UserError(f"the model's output has neither logits nor {' or '.join(_SCORE_KEYS)}")
+        scores = output["logits"].float().softmax(-1) if scores is None else scores
+        if scores.isnan().any():
+            raise UserError("the model's scores are NaN")
+        return scores.tolist(), output
+
+    def loss(self) -> dict[str, float]:
+        return {"loss": self._loss / self._weight} if self._weight else {}
+
+
+class _ChoiceScorer(_Scorer):
+    def _describe(self, instance: Instance, predicted: int, scores: list[float]) -> Item:
+        question = instance["questions"].question
+        # The adversarial and swapped sets repeat a question under its id.
+        named = {} if question.id is None else {"id": question.id, "group": f"id {question.id}"}
+        return {**named, "gold": question.answer, "predicted": predicted, "probabilities": scores}
+
+
+class _PairScorer(_Scorer):
+    """The model's reversed and negative pairs are items too, so they are made here and passed as rows."""
+
+    def items(self, batches: Iterable[list[Instance]]) -> Iterator[Item]:
+        model, seen = self._model, Counter[str]()
+        augmentation, model.evaluation_pairs = model.evaluation_pairs, Augmentation(False, 0)
+        try:
+            for batch in batches:
+                rows = self._with_extra_pairs([instance["pairs"] for instance in batch], augmentation)
+                table, output = self._forward([Instance({"pairs": row}) for row in rows])
+                won = iter(output[CHOICES_KEY])
+                for row, scores in zip(rows, table, strict=True):
+                    sentences = [row.pair.sentence1, row.pair.sentence2]
+                    key = provenance.digest([*sentences, row.pair.label])[:16]
+                    seen[key] += 1
+                    yield {
+                        "key": f"{key}-{seen[key]}",
+                        "group": provenance.digest(sorted(sentences))[:16],
+                        "sentence1": sentences[0],
+                        "sentence2": sentences[1],
+                        "reversed": row.pair.reversed,
+                        "gold": row.pair.label,
+                        "predicted": LABELS[scores.index(max(scores))],
+                        "probabilities": dict(zip(LABELS, scores, strict=True)),
+                        **({CHOICES_KEY: bool(next(won))} if row.pair.rival else {}),
+                    }
+        finally:
+            model.evaluation_pairs = augmentation
+
+    def _with_extra_pairs(self, rows: list[PairField], augmentation: Augmentation) -> list[PairField]:
+        for row in rows:
+            if row.pair.label is None and row.split is not None:
+                row.split.require_labels()
+        if self._model.one_way:
+            rows = [PairField(r.pair.mirrored(), r.split) if r.pair.label == EFFECT else r for r in rows]
+        return [*rows, *map(PairField, augmentation.extra_pairs(rows, self._model.seed, in_batch=False))]
+
+
+def _scorer_for(model: Model, device: int) -> _Scorer:
+    if isinstance(model, PairModel):
+        return _PairScorer(model, device)
+    return (_ChoiceScorer if isinstance(model, ChoiceModel) else _Scorer)(model, device)

@@ -1,0 +1,181 @@
+"""From a grid file to the list of its runs, each with its finished config and its folder."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from allennlp.common import params
+from pydantic import ValidationError
+
+from cer_plugin.errors import InputError, UserError, describe
+from cer_plugin.experiments.sweep.grid import Evaluation, Grid, System
+from cer_plugin.experiments.sweep.provenance import Checksums, digest
+from cer_plugin.experiments.sweep.records import (
+    ARCHIVE,
+    FORMAT_VERSION,
+    Obstacle,
+    Plan,
+    PlannedEvaluation,
+    PlannedRun,
+    check_version,
+)
+from cer_plugin.files.validation import first_fault
+from cer_plugin.settings import how_to_get
+
+_SEED_KEYS = ("random_seed", "numpy_seed", "pytorch_seed")
+# From the shell, these would start every baseline from one archive, and spread each run over all GPUs.
+_NOT_INHERITED = {"CER_INIT": "", "CER_DEVICES": ""}
+_SAMPLE_NOTE = "These runs use the bundled, model-written sample. Figures on it say nothing about real data."
+
+
+def load_grid(path: Path, profile: str) -> Grid:
+    if not path.is_file():
+        raise InputError(path, None, "no such file")
+    try:
+        text = params.evaluate_file(
+            str(path), tla_vars={"profile": profile}, ext_vars=params._environment_variables()
+        )
+    except RuntimeError as error:
+        raise InputError(path, None, describe(error)) from None
+    stored = json.loads(text)
+    if not isinstance(stored, dict) or "systems" not in stored:
+        raise InputError(path, None, "not a grid: expected an object with a list of systems")
+    check_version(path, {"format_version": stored.pop("format_version", FORMAT_VERSION)}, "grid")
+    try:
+        return Grid.model_validate({"title": path.stem, **stored})
+    except ValidationError as error:
+        raise InputError(path, None, first_fault(error)) from None
+
+
+def make_plan(grid_file: Path, profile: str, root: Path) -> Plan:
+    grid = load_grid(grid_file, profile)
+    planner = _Planner(grid, grid_file.parent, root)
+    runs: dict[tuple[str, int | None], PlannedRun] = {}
+    for system in grid.in_order():
+        for seed in grid.seeds_of(system):
+            sources = [runs[source] for source in grid.sources_of(system, seed)]
+            runs[system.name, seed] = planner.run(system, seed, sources)
+    if any(_is_sample(Path(file)) for run in runs.values() for file in run.all_checksums()):
+        grid.notes.insert(0, _SAMPLE_NOTE)
+    return Plan(grid_file=str(grid_file), profile=profile, grid=grid, runs=list(runs.values()))
+
+
+def _is_sample(file: Path) -> bool:
+    """Beside the bundled configs, or a copy of them."""
+    return any(
+        folder.name == "sample" and (folder.parent / "lib" / "environment.libsonnet").is_file()
+        for folder in file.parents
+    )
+
+
+class _Planner:
+    def __init__(self, grid: Grid, grid_folder: Path, root: Path) -> None:
+        self._grid, self._grid_folder, self._root = grid, grid_folder, root
+        self._checksums = Checksums()
+        self._configs: dict[str, str] = {}
+
+    def run(self, system: System, seed: int | None, sources: list[PlannedRun]) -> PlannedRun:
+        env = _NOT_INHERITED | self._grid.env | system.env
+        run = PlannedRun(system=system.name, seed=seed, folder="", env=env)
+        if system.init:
+            run.init = sources[0].folder
+            run.env["CER_INIT"] = str(self._root / run.init / ARCHIVE)
+        elif system.ensemble:
+            run.members = [source.folder for source in sources]
+        elif system.archive:
+            run.archive = str((self._grid_folder / Path(system.archive).expanduser()).resolve())
+        with environment(run.env):
+            if system.config:
+                try:
+                    run.config = self._config(system, seed, run)
+                except (ValueError, RuntimeError, OSError) as error:
+                    run.obstacle = Obstacle(status="failed", reason=f"{system.config}: {describe(error)}")
+            run.obstacle = run.obstacle or _obstacle(system, run, sources)
+            run.evaluations = {
+                name: self._evaluation(name, evaluation)
+                for name, evaluation in self._grid.evaluations_of(system).items()
+            }
+        settings = {"config": run.config, "archive": run.archive}
+        if run.init:
+            # That archive may not exist yet; its folder's name stands for its contents.
+            settings = json.loads(json.dumps(settings).replace(json.dumps(run.env["CER_INIT"]), "null"))
+        identity = digest([system.name, run.needs, self._checksums.stand_in(settings, run.checksums)])[:10]
+        run.folder = f"runs/{_slug(system.name)}/{'' if seed is None else f'seed{seed}-'}{identity}"
+        return run
+
+    def _config(self, system: System, seed: int | None, run: PlannedRun) -> dict[str, Any]:
+        path = self._grid_folder / str(system.config)
+        if not path.is_file():
+            raise UserError("no such file beside the grid")
+        key = digest([str(path), run.env])
+        if key not in self._configs:
+            self._configs[key] = params.evaluate_file(str(path), ext_vars=params._environment_variables())
+        config = params.with_overrides(json.loads(self._configs[key]), system.overrides)
+        if run.init and json.dumps(run.env["CER_INIT"]) not in json.dumps(config):
+            raise UserError(f"does not use CER_INIT, so it would not start from '{system.init}'")
+        if not system.train:
+            config["trainer"] = {"type": "no_op"}
+            config.pop("distributed", None)
+        return config | dict.fromkeys(_SEED_KEYS, seed)
+
+    def _evaluation(self, name: str, evaluation: Evaluation) -> PlannedEvaluation:
+        checksums: dict[str, str] = {}
+        identity = digest([name, self._checksums.stand_in(evaluation.model_dump(), checksums)])[:10]
+        return PlannedEvaluation(
+            file=f"evaluations/{_slug(name)}-{identity}.json",
+            data=evaluation.data,
+            overrides=evaluation.overrides,
+            checksums=checksums,
+            obstacle=_absence(evaluation.data),
+        )
+
+
+def _obstacle(system: System, run: PlannedRun, sources: list[PlannedRun]) -> Obstacle | None:
+    data = [value for key, value in (run.config or {}).items() if key.endswith("_data_path") and value]
+    if absence := _absence([*system.requires, *data, *filter(None, [run.archive])]):
+        return absence
+    for source in sources:
+        if source.obstacle:
+            reason = f"needs '{source.system}': {source.obstacle.reason}"
+            return Obstacle(status=source.obstacle.status, reason=reason)
+    return None
+
+
+def _absence(data: Any) -> Obstacle | None:
+    """For the first path that is not there, in a data path of any shape."""
+    if data is None:
+        return Obstacle(status="absent", reason="the grid found no data for it; see CER_DATA")
+    if isinstance(data, dict):
+        # Beside its paths, an object holds settings such as {"part": "dev"}.
+        data = [
+            value
+            for key, value in data.items()
+            if value and (key == "path" or not isinstance(value, str) or len(Path(value).parts) > 1)
+        ]
+    if isinstance(data, list):
+        return next(filter(None, map(_absence, data)), None)
+    if not isinstance(data, str) or "://" in data or (path := Path(data).expanduser()).exists():
+        return None
+    return Obstacle(status="absent", reason="; ".join(filter(None, [f"{path} is absent", how_to_get(path)])))
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9_]+", "-", name.lower())[:60].strip("-") or "x"
+
+
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            if name in before:
+                os.environ[name] = before[name]
+            else:
+                del os.environ[name]

@@ -1,0 +1,1 @@
+"""Pictures of how a model reads a pair."""

@@ -1,0 +1,50 @@
+"""One pair's scores and attention maps, as a picture or a page."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from jinja2 import Environment, PackageLoader
+from matplotlib.figure import Figure as Canvas
+
+from cer_plugin.errors import InputError, UserError
+from cer_plugin.explain import attention, drawing
+from cer_plugin.files.outputs import replacing
+from cer_plugin.files.row import text_fault
+from cer_plugin.files.text import PathLike
+from cer_plugin.records import LABELS
+
+_SUFFIXES = (".png", ".svg", ".html")
+
+
+@torch.no_grad()
+def write_explanation(
+    archive: PathLike, sentences: tuple[str, str], output: Path, layer: int | None, head: int | None
+) -> str:
+    """Returns the scores in words."""
+    suffix = output.suffix.lower()
+    if suffix not in _SUFFIXES:
+        raise InputError(output, None, f"the name must end in one of {', '.join(_SUFFIXES)}")
+    for number, sentence in enumerate(sentences, 1):
+        if fault := text_fault(sentence):
+            raise UserError(f"sentence {number} {fault}")
+    model = attention.load_classifier(archive)
+    maps = attention.attention_maps(model, *sentences)
+    scores = model.probabilities(model.pair_logits(sentences, np.array([0]), np.array([1])))[0].tolist()
+    summary = ", ".join(f"{label} {score:.3f}" for label, score in zip(LABELS, scores, strict=True))
+    if any(model.truncates(sentences)):
+        summary += " (a sentence was truncated)"
+    with drawing.plain_text_style():
+        canvas = Canvas(figsize=attention.size_in_inches(maps), layout="constrained")
+        canvas.suptitle(summary)
+        attention.draw_maps(canvas, maps, layer, head)
+        content = drawing.as_bytes(canvas, ".png" if suffix == ".png" else ".svg")
+    if suffix == ".html":
+        templates = Environment(loader=PackageLoader("cer_plugin.explain"), autoescape=True)
+        page = templates.get_template("explanation.html.jinja")
+        content = page.render(
+            sentences=sentences, summary=summary, picture=drawing.data_url(content)
+        ).encode()
+    with replacing(output) as scratch:
+        scratch.write_bytes(content)
+    return summary

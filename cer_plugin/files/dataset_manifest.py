@@ -1,0 +1,24 @@
+"""The names in a folder from `cer dataset`, and the format version that its manifest carries."""
+
+import json
+from pathlib import Path
+
+from cer_plugin.files.versions import check_version
+
+FORMAT = "cer-dataset"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+SPLITS = ("train", "dev", "test")
+SPLIT_FILES = tuple(f"{split}.jsonl" for split in SPLITS)
+
+
+def is_dataset(folder: Path) -> bool:
+    """Whether `cer dataset` wrote the folder. One that a newer release wrote is refused."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return False  # Many tools write a manifest.json.
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        return False
+    check_version(folder / MANIFEST, manifest, "dataset", FORMAT_VERSION)
+    return True

@@ -1,0 +1,117 @@
+"""One record of a table or JSON file, with checked access to its cells."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from cer_plugin.errors import InputError
+from cer_plugin.files.text import PathLike
+
+T = TypeVar("T")
+
+MAX_TEXT_CHARACTERS = 1_000_000
+MAX_NESTING = 100
+
+_ID_COLUMNS = ("id", "idx", "index", "pairid", "uid")
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """A column name or label without what people vary: "Sentence 1" and "sentence_1" are "sentence1"."""
+    return re.sub(r"[\s_#\"'-]", "", name).casefold()
+
+
+def _fold_value(value: object) -> str:
+    text = str(value).strip()
+    try:
+        # Spreadsheets turn 1 into 1.0, 1,00 or 1E+00; a minus sign must survive.
+        return repr(float(text.replace(",", ".")))
+    except ValueError:
+        return fold(text)
+
+
+def shown(value: object) -> str:
+    """A value short enough to quote in an error."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+@dataclass(slots=True)
+class Row:
+    path: PathLike
+    line: int | None
+    cells: dict[str, Any]
+    """Keyed by folded column name."""
+
+    @classmethod
+    def from_object(cls, value: object, path: PathLike = "input", line: int | None = None) -> "Row":
+        if not isinstance(value, Mapping):
+            raise InputError(path, line, f"expected a JSON object, found {shown(value)}")
+        cells = {fold(str(key)): cell for key, cell in value.items()}
+        if len(cells) < len(value):
+            # Of "label" and "Label", the plain spelling is the one that is meant.
+            cells.update((key, cell) for key, cell in value.items() if key in cells)
+        return cls(path, line, cells)
+
+    def error(self, cause: str) -> InputError:
+        return InputError(self.path, self.line, cause)
+
+    def get(self, column: str) -> Any:
+        """The cell, or None where it is absent or blank."""
+        value = self.cells.get(fold(column))
+        return None if isinstance(value, str) and not value.strip() else value
+
+    def count_of(self, columns: Iterable[str]) -> int:
+        """How many of these the row has, blank or not."""
+        return sum(fold(column) in self.cells for column in columns)
+
+    def require(self, column: str) -> Any:
+        value = self.get(column)
+        if value is not None:
+            return value
+        if fold(column) in self.cells:
+            raise self.error(f"'{column}' is empty")
+        raise self.error(f"'{column}' is missing; found {', '.join(list(self.cells)[:20]) or 'nothing'}")
+
+    def text(self, column: str) -> str:
+        value = self.require(column)
+        if fault := text_fault(value):
+            raise self.error(f"'{column}' {fault}")
+        return value.strip()
+
+    def optional_text(self, column: str) -> str | None:
+        value = self.get(column)
+        return None if value is None else str(value).strip()
+
+    def choice(self, column: str, meanings: Mapping[str, T]) -> T:
+        """The meaning of a cell that must be one of the keys of `meanings`, in any case."""
+        value = self.require(column)
+        if isinstance(value, str) and value in meanings:
+            return meanings[value]
+        for spelling, meaning in meanings.items():
+            if _fold_value(spelling) == _fold_value(value):
+                return meaning
+        raise self.error(f"unknown {column} {shown(value)}; expected one of {', '.join(meanings)}")
+
+    @property
+    def id(self) -> Any:
+        for column in _ID_COLUMNS:
+            if self.cells.get(column) not in (None, ""):
+                return self.cells[column]
+        return None
+
+
+def text_fault(value: object) -> str | None:
+    """Why `value` cannot be a sentence, or None if it can."""
+    if not isinstance(value, str):
+        return f"must be text, not {shown(value)}"
+    if not value.strip():
+        return "is empty"
+    if len(value) > MAX_TEXT_CHARACTERS:
+        return f"is longer than {MAX_TEXT_CHARACTERS:,} characters"
+    if not value.isascii() and _LONE_SURROGATE.search(value):
+        return "holds half of a surrogate pair, which is not valid Unicode"
+    return None

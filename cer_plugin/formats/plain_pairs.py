@@ -1,0 +1,35 @@
+"""The plain file format that holds one sentence pair in each row."""
+
+import sys
+
+from cer_plugin.files.delimited import Layout
+from cer_plugin.files.row import Row
+from cer_plugin.records import LABELS, Pair
+
+LAYOUT = Layout(("sentence1", "sentence2"))
+
+_LABELS = {label: label for label in LABELS}
+_FLAGS = {"true": True, "false": False, "1": True, "0": False}
+
+
+def unlabelled_pair(row: Row) -> Pair:
+    return Pair(row.text("sentence1"), row.text("sentence2"), id=row.id)
+
+
+def pair_from_row(row: Row) -> Pair:
+    """A file may have no labels at all, but a label that is there must be valid."""
+    return Pair(
+        row.text("sentence1"),
+        row.text("sentence2"),
+        label=None if row.get("label") is None else row.choice("label", _LABELS),
+        id=row.id,
+        document=_shared(row.optional_text("document")),
+        source=_shared(row.optional_text("source")),
+        marker=_shared(row.optional_text("marker")),
+        reversed=row.get("reversed") is not None and row.choice("reversed", _FLAGS),
+    )
+
+
+def _shared(text: str | None) -> str | None:
+    """One copy of a value that millions of rows repeat."""
+    return text and sys.intern(text)

@@ -1,0 +1,1 @@
+"""Runs work on this machine, on Ray or on Slurm."""

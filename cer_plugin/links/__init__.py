@@ -1,0 +1,1 @@
+"""Text to cause and effect spans: sentences, rules and clauses."""

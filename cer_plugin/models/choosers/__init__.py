@@ -1,0 +1,1 @@
+"""Models that choose a hypothesis or a warrant."""

@@ -1,0 +1,1 @@
+"""Voting over finished models."""

@@ -1,0 +1,1 @@
+"""Models that give the relation between two sentences."""

@@ -1,0 +1,55 @@
+"""Gives a stock allennlp-models classifier the same pairs, negatives and metrics as the other models."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from allennlp.common import Lazy
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from allennlp.modules import Embedding
+from overrides import overrides
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
+from cer_plugin.models.backbones import NO_VECTORS
+from cer_plugin.models.pair_model import PairModel
+from cer_plugin.nn.packing import Indices
+from cer_plugin.nn.tokenizer import split_words
+from cer_plugin.records import LABELS
+
+logger = logging.getLogger(__name__)
+
+
+@Model.register("entailment_baseline")
+class EntailmentBaseline(PairModel):
+    """`model` reads word ids as `premise` and `hypothesis`, and returns `label_logits`, as ESIM does."""
+
+    def __init__(self, vocab: Vocabulary, model: Lazy[Model], max_tokens: int = 128, **kwargs: Any) -> None:
+        super().__init__(vocab, **kwargs)
+        vocab.add_tokens_to_namespace(list(LABELS), "labels")
+        self.model = model.construct(vocab=vocab)
+        self._max_tokens = max_tokens
+        tables = [module for module in self.model.modules() if isinstance(module, Embedding)]
+        if not self._restoring and any(table._pretrained_file is None for table in tables):
+            logger.warning(NO_VECTORS)
+
+    @overrides
+    def pair_logits(self, sentences: Sequence[str], first: Indices, second: Indices) -> Tensor:
+        ids = [torch.tensor(self._word_ids(sentence)) for sentence in sentences]
+        premise, hypothesis = (
+            pad_sequence([ids[index] for index in side], batch_first=True).to(self.seen_labels.device)
+            for side in (first, second)
+        )
+        output = self.model({"tokens": {"tokens": premise}}, {"tokens": {"tokens": hypothesis}})
+        return output["label_logits"]
+
+    def _word_ids(self, sentence: str) -> list[int]:
+        words = split_words(sentence)[: self._max_tokens] or [self.vocab._oov_token]
+        return [self.vocab.get_token_index(word, WORD_NAMESPACE) for word in words]
+
+    @overrides
+    def truncates(self, sentences: Sequence[str]) -> list[bool]:
+        return [len(split_words(sentence)) > self._max_tokens for sentence in sentences]

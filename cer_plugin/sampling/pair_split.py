@@ -1,0 +1,159 @@
+"""One split of a corpus: the files that are read together, and among which negatives are drawn."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import more_itertools
+from pydantic import ValidationError
+
+from cer_plugin.errors import InputError, UserError
+from cer_plugin.files.dataset_manifest import SPLIT_FILES, is_dataset
+from cer_plugin.files.validation import first_fault
+from cer_plugin.formats import story_pairs
+from cer_plugin.formats.pair_files import read_pairs
+from cer_plugin.formats.roc import AnliStories
+from cer_plugin.records import Pair
+from cer_plugin.sampling.held_out import PARTS, is_held_out
+from cer_plugin.sampling.negatives import NegativeSampler
+from cer_plugin.sampling.preparation import Preparation
+from cer_plugin.settings import missing_data
+
+logger = logging.getLogger(__name__)
+
+_DATA_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".xml"}
+_OBJECT_KEYS = {"path", "part", "without_stories", "format", "prepare"}
+_ID_PARTS = ("even", "odd")
+
+
+class Source(NamedTuple):
+    file: str
+    part: str | None = None
+    without_stories: tuple[str, ...] = ()
+    format: str | None = None
+    preparation: Preparation | None = None
+
+
+class PairSplit:
+    def __init__(self, sources: tuple[Source, ...], format: str) -> None:
+        self.sources, self.format = sources, format
+
+    @staticmethod
+    def open(data_path: Any, format: str = "auto") -> "PairSplit":
+        """`data_path` is a file, a folder, an object, or a list of those.
+
+        An object has a `path`. Its `part`, "train" or "dev", is for a corpus that comes without a dev file;
+        "odd" and "even" go by id. Its `without_stories` lists aNLI files, whose stories are left out of ROC.
+        Its `format` overrides the reader's, and its `prepare` is a `Preparation` for each of its files.
+        """
+        return _shared(tuple(_sources(data_path)), format)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Every instance from a loader's worker carries its split; they must all arrive as one object.
+        return _shared, (self.sources, self.format)
+
+    def pairs(self, *, labelled: bool = False, quiet: bool = False) -> Iterator[Pair]:
+        for source in self.sources:
+            pairs = (pair for pair in self._read(source, labelled, quiet) if _is_in_part(pair, source))
+            if source.preparation is None:
+                yield from pairs
+                continue
+            counted = more_itertools.countable(pairs)
+            prepared = source.preparation.apply(counted)
+            if not quiet:
+                logger.info("%s: prepared %d of %d pairs", source.file, len(prepared), counted.items_seen)
+            yield from prepared
+
+    def _read(self, source: Source, labelled: bool, quiet: bool) -> Iterator[Pair]:
+        if source.format == story_pairs.FORMAT:
+            return story_pairs.read_story_pairs(source.file)
+        return read_pairs(
+            source.file,
+            source.format or self.format,
+            labelled=labelled,
+            left_out=Counter() if quiet else None,
+            without_stories=AnliStories(source.without_stories) if source.without_stories else None,
+        )
+
+    def require_labels(self) -> None:
+        """Raise at the first row without a label."""
+        more_itertools.consume(self.pairs(labelled=True, quiet=True))
+
+    @cached_property
+    def negatives(self) -> NegativeSampler:
+        """Costs a second pass over the files, so predicting never asks for it."""
+        for source in self.sources:
+            if not Path(source.file).is_file():
+                cause = "is read twice for training or evaluation, so it cannot be a pipe"
+                raise InputError(source.file, None, cause)
+        return NegativeSampler(self.pairs(labelled=True, quiet=True))
+
+
+def _sources(data_path: Any) -> Iterator[Source]:
+    if isinstance(data_path, list | tuple):
+        yield from (source for item in data_path for source in _sources(item))
+    elif isinstance(data_path, Mapping):
+        given = dict(data_path)
+        is_part_known = given.get("part") in (None, *PARTS, *_ID_PARTS)
+        if "path" not in given or given.keys() - _OBJECT_KEYS or not is_part_known:
+            raise UserError(
+                'a data path that is an object needs "path", and takes "part": "train", "dev", "odd" or '
+                '"even"; "without_stories": a list of aNLI files; "format"; and "prepare"'
+            )
+        anli_files = tuple(map(str, more_itertools.always_iterable(given.get("without_stories"))))
+        settings = given.get("part"), anli_files, given.get("format"), _preparation(given.get("prepare"))
+        yield from (Source(source.file, *settings) for source in _sources(given["path"]))
+    else:
+        yield from map(Source, data_files(data_path))
+
+
+def _preparation(settings: Any) -> Preparation | None:
+    try:
+        given = dict(settings) if isinstance(settings, Mapping) else settings
+        return None if settings is None else Preparation.model_validate(given)
+    except ValidationError as error:
+        raise UserError(f'a data path\'s "prepare" is wrong: {first_fault(error)}') from None
+
+
+def _shared(sources: tuple[Source, ...], format: str) -> PairSplit:
+    statuses = (Path(source.file).stat() for source in sources)
+    return _by_version(sources, format, tuple((s.st_ino, s.st_mtime_ns, s.st_size) for s in statuses))
+
+
+@lru_cache(maxsize=8)
+def _by_version(sources: tuple[Source, ...], format: str, versions: object) -> PairSplit:
+    return PairSplit(sources, format)
+
+
+def data_files(name: str | os.PathLike[str]) -> list[str]:
+    """A file, or the files in a folder that are named like data."""
+    path = Path(name).expanduser()
+    if path.name in SPLIT_FILES:
+        is_dataset(path.parent)  # Refuses a newer format.
+    if path.is_dir():
+        found = [str(file) for file in sorted(path.iterdir()) if _is_data(file)]
+    else:
+        found = [str(path)] if path.exists() else []
+    if not found:
+        raise missing_data(path, "the folder holds no data files" if path.is_dir() else "no such file")
+    return found
+
+
+def _is_data(file: Path) -> bool:
+    # macOS and Excel leave hidden companions beside a file.
+    is_companion = file.name.startswith((".", "~$"))
+    return not is_companion and not _DATA_SUFFIXES.isdisjoint(map(str.lower, file.suffixes))
+
+
+def _is_in_part(pair: Pair, source: Source) -> bool:
+    if source.part is None:
+        return True
+    if source.part in PARTS:
+        return is_held_out(pair.document or min(pair.sentence1, pair.sentence2)) == (source.part == "dev")
+    if not str(pair.id).isdecimal():
+        raise InputError(source.file, None, f"has the id {pair.id!r}, which is neither odd nor even")
+    return _ID_PARTS[int(pair.id) % 2] == source.part
