@@ -16,6 +16,9 @@ MIRROR = {CAUSE: EFFECT, EFFECT: CAUSE, NO_RELATION: NO_RELATION}
 
 MIRROR_COLUMNS = [LABELS.index(MIRROR[label]) for label in LABELS]
 
+NO_COLUMNS: Mapping[str, Any] = {}
+"""Shared by every pair that has no other columns."""
+
 
 @dataclass(frozen=True, slots=True)
 class Pair:
@@ -32,6 +35,8 @@ class Pair:
     """Whether the sentences are in the opposite order to the one they were written in."""
     distractor: str | None = field(default=None, compare=False)
     """A wrong alternative to the sentence that was written second."""
+    columns: Mapping[str, Any] = field(default_factory=lambda: NO_COLUMNS, compare=False, repr=False)
+    """The user's other columns, such as an id or a note, under the names that the file gives them."""
 
     def mirrored(self) -> "Pair":
         return replace(

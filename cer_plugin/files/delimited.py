@@ -39,6 +39,7 @@ def delimited_rows(
     lines = more_itertools.peekable(source)
     names, delimiter = _read_header(path, lines, layouts)
     width = max(index for index, name in enumerate(names) if name) + 1
+    typed = [name or f"column{index}" for index, name in enumerate(names, 1)]
     for number, line in lines:
         if not line.strip():
             continue
@@ -49,13 +50,13 @@ def delimited_rows(
             cause = f"has {len(cells)} cells, but the file has {len(names)} columns"
             hint = f"a cell that holds {delimiter!r} needs quotes" if len(cells) > width else shown(line)
             raise InputError(path, number, f"{cause}: {hint}")
-        yield Row(path, number, dict(zip(names, cells, strict=False)))
+        yield Row.from_object(dict(zip(typed, cells, strict=False)), path, number)
 
 
 def _read_header(
     path: PathLike, lines: "more_itertools.peekable[tuple[int, str]]", layouts: Sequence[Layout]
 ) -> tuple[list[str], str]:
-    """Consume the lines through the header; return its folded names and the delimiter."""
+    """Consume the lines through the header; return its names and the delimiter."""
     above: list[tuple[int, str]] = []
     for number, line in itertools.islice((item for item in lines if item[1].strip()), _MAX_TITLE_LINES):
         if len(line) > MAX_TEXT_CHARACTERS:
@@ -67,8 +68,9 @@ def _read_header(
                 for name in {*map(fold, layout.columns), "label"}:
                     if names.count(name) > 1:
                         raise InputError(path, number, f"two columns are named '{name}'")
+                names = [cell.strip() for cell in cells]
             elif layout.is_first_row and layout.is_first_row(cells):
-                names = [fold(column) for column in layout.columns]
+                names = list(layout.columns)
                 if extra := [f"column{n + 1}" for n in range(len(names), len(cells)) if any(cells[n:])]:
                     logger.warning("%s has no header; only its first %d columns are read", path, len(names))
                     names += extra

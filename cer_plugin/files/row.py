@@ -1,7 +1,7 @@
 """One record of a table or JSON file, with checked access to its cells."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -45,6 +45,7 @@ class Row:
     line: int | None
     cells: dict[str, Any]
     """Keyed by folded column name."""
+    _typed: Mapping[str, Any] | None = None
 
     @classmethod
     def from_object(cls, value: object, path: PathLike = "input", line: int | None = None) -> "Row":
@@ -54,7 +55,12 @@ class Row:
         if len(cells) < len(value):
             # Of "label" and "Label", the plain spelling is the one that is meant.
             cells.update((key, cell) for key, cell in value.items() if key in cells)
-        return cls(path, line, cells)
+        return cls(path, line, cells, value)
+
+    def as_typed(self, without: Collection[str] = ()) -> dict[str, Any]:
+        """The cells in order, under the column names as the user typed them. `without` holds folded names."""
+        cells = self.cells if self._typed is None else self._typed
+        return {name: cell for name, cell in cells.items() if fold(str(name)) not in without}
 
     def error(self, cause: str) -> InputError:
         return InputError(self.path, self.line, cause)

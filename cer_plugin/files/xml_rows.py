@@ -8,7 +8,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.expatreader import create_parser
 
 from cer_plugin.errors import InputError
-from cer_plugin.files.row import MAX_NESTING, Row, fold
+from cer_plugin.files.row import MAX_NESTING, Row
 from cer_plugin.files.text import MAX_LINE_CHARACTERS, PathLike
 
 
@@ -18,7 +18,8 @@ class _RowBuilder(ContentHandler):
         self.path = path
         self.line = 0
         self.finished: list[Row] = []
-        self._row = Row(path, None, {})
+        self._cells: dict[str, str] = {}
+        self._start = 0
         self._depth = 0
         self._text: list[str] = []
 
@@ -27,7 +28,7 @@ class _RowBuilder(ContentHandler):
         if self._depth > MAX_NESTING:
             raise InputError(self.path, self.line, f"the XML is nested more than {MAX_NESTING} levels deep")
         if self._depth == 2:
-            self._row = Row.from_object(dict(attrs.items()), self.path, self.line)
+            self._cells, self._start = dict(attrs.items()), self.line
         elif self._depth == 3:
             self._text = []
 
@@ -40,9 +41,9 @@ class _RowBuilder(ContentHandler):
 
     def endElement(self, name: str) -> None:
         if self._depth == 3:
-            self._row.cells[fold(name)] = " ".join("".join(self._text).split())
+            self._cells[name] = " ".join("".join(self._text).split())
         elif self._depth == 2:
-            self.finished.append(self._row)
+            self.finished.append(Row.from_object(self._cells, self.path, self._start))
         self._depth -= 1
 
 

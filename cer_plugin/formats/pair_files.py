@@ -49,20 +49,23 @@ def read_pairs(
     labelled: bool = False,
     left_out: Counter[str] | None = None,
     without_stories: roc.AnliStories | None = None,
+    keep_columns: bool = True,
 ) -> Iterator[Pair]:
     """Stream a file's pairs. With `labelled`, a row without a label is an error.
 
     What the format leaves out is added to `left_out`, or logged if that is not given. That includes
-    the ROC stories that are in `without_stories`.
+    the ROC stories that are in `without_stories`. Training, which holds millions of pairs, turns
+    `keep_columns` off, and `Pair.columns` then stays empty.
     """
     candidates = [known for known in FORMATS if format in ("auto", known.name)]
     if not candidates:
         names = ", ".join(dict.fromkeys(known.name for known in FORMATS))
         raise UserError(f"unknown format '{format}'; expected auto, {names}")
-    other_stories = partial(roc.pairs_from_row, without=without_stories)
-    candidates = [
-        replace(known, pairs=other_stories) if known.name == "roc" else known for known in candidates
-    ]
+    configured = {
+        "roc": partial(roc.pairs_from_row, without=without_stories),
+        "pairs": _one_per_row(partial(plain_pairs.pair_from_row, keep_columns=keep_columns)),
+    }
+    candidates = [replace(known, pairs=configured.get(known.name, known.pairs)) for known in candidates]
     return _read(path, candidates, labelled, left_out)
 
 

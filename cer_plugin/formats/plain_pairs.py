@@ -4,19 +4,21 @@ import sys
 
 from cer_plugin.files.delimited import Layout
 from cer_plugin.files.row import Row
-from cer_plugin.records import LABELS, Pair
+from cer_plugin.records import LABELS, NO_COLUMNS, Pair
 
 LAYOUT = Layout(("sentence1", "sentence2"))
 
+_OWN_COLUMNS = {*LAYOUT.columns, "label", "document", "source", "marker", "reversed", "distractor"}
 _LABELS = {label: label for label in LABELS}
 _FLAGS = {"true": True, "false": False, "1": True, "0": False}
 
 
 def unlabelled_pair(row: Row) -> Pair:
-    return Pair(row.text("sentence1"), row.text("sentence2"), id=row.id)
+    columns = row.as_typed(without=LAYOUT.columns) or NO_COLUMNS
+    return Pair(row.text("sentence1"), row.text("sentence2"), id=row.id, columns=columns)
 
 
-def pair_from_row(row: Row) -> Pair:
+def pair_from_row(row: Row, *, keep_columns: bool = True) -> Pair:
     """A file may have no labels at all, but a label that is there must be valid."""
     return Pair(
         row.text("sentence1"),
@@ -27,6 +29,8 @@ def pair_from_row(row: Row) -> Pair:
         source=_shared(row.optional_text("source")),
         marker=_shared(row.optional_text("marker")),
         reversed=row.get("reversed") is not None and row.choice("reversed", _FLAGS),
+        distractor=row.optional_text("distractor"),
+        columns=(keep_columns and row.as_typed(without=_OWN_COLUMNS)) or NO_COLUMNS,
     )
 
 

@@ -75,6 +75,7 @@ class PairSplit:
             source.file,
             source.format or self.format,
             labelled=labelled,
+            keep_columns=False,
             left_out=Counter() if quiet else None,
             without_stories=AnliStories(source.without_stories) if source.without_stories else None,
         )

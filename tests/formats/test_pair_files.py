@@ -93,3 +93,15 @@ def test_atomic_keeps_the_event_first(save, content, caplog):
     assert left_out.total() == 1 and "left out" not in caplog.text
     list(read_pairs(save(content)))
     assert 'left out 1: tail that is "none"' in caplog.text
+
+
+def test_other_columns_keep_their_typed_names_and_order(tmp_path):
+    path = tmp_path / "pairs.csv"
+    path.write_text("My Note,Sentence 1,Sentence 2,Label,Pair ID\nodd,It rained.,We left.,isCauseOf,7\n")
+    (pair,) = read_pairs(path)
+    assert list(pair.columns.items()) == [("My Note", "odd"), ("Pair ID", "7")]
+    (unlabelled,) = read_unlabelled_pairs(path)
+    assert unlabelled.columns == {"My Note": "odd", "Label": "isCauseOf", "Pair ID": "7"}
+    (for_training,) = read_pairs(path, keep_columns=False)
+    assert for_training == pair
+    assert not for_training.columns
