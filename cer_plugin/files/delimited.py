@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import more_itertools
 
 from cer_plugin.errors import InputError
-from cer_plugin.files.row import MAX_TEXT_CHARACTERS, Row, fold, shown
+from cer_plugin.files.row import MAX_TEXT_CHARACTERS, Row, excerpt, fold_name
 from cer_plugin.files.text import MAX_LINE_CHARACTERS, PathLike
 
 logger = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class Layout:
     """For files published without a header: recognises a data row that holds `columns` in order."""
 
     def matches(self, names: Sequence[str] | dict[str, object]) -> bool:
-        return all(fold(column) in names for column in self.columns)
+        return all(fold_name(column) in names for column in self.columns)
 
 
 def delimited_rows(
@@ -48,7 +48,7 @@ def delimited_rows(
             continue
         if len(cells) < width or any(cell.strip() for cell in cells[len(names) :]):
             cause = f"has {len(cells)} cells, but the file has {len(names)} columns"
-            hint = f"a cell that holds {delimiter!r} needs quotes" if len(cells) > width else shown(line)
+            hint = f"a cell that holds {delimiter!r} needs quotes" if len(cells) > width else excerpt(line)
             raise InputError(path, number, f"{cause}: {hint}")
         yield Row.from_object(dict(zip(typed, cells, strict=False)), path, number)
 
@@ -63,9 +63,9 @@ def _read_header(
             raise InputError(path, number, f"expected a header, not over {MAX_TEXT_CHARACTERS:,} characters")
         for delimiter, layout in itertools.product(_DELIMITERS, layouts):
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            names = [fold(cell) for cell in cells]
+            names = [fold_name(cell) for cell in cells]
             if layout.matches(names):
-                for name in {*map(fold, layout.columns), "label"}:
+                for name in {*map(fold_name, layout.columns), "label"}:
                     if names.count(name) > 1:
                         raise InputError(path, number, f"two columns are named '{name}'")
                 names = [cell.strip() for cell in cells]
@@ -81,16 +81,16 @@ def _read_header(
                 logger.warning("%s: the text above line %d is taken for a title", path, number)
             return names, delimiter
         if above and line.lstrip().startswith('{"'):
-            raise InputError(path, above[0][0], f"JSON cannot have text above it: {shown(above[0][1])}")
+            raise InputError(path, above[0][0], f"JSON cannot have text above it: {excerpt(above[0][1])}")
         above.append((number, line))
     raise InputError(path, above[0][0], _missing_columns(above[0][1], layouts))
 
 
 def _missing_columns(header: str, layouts: Sequence[Layout]) -> str:
-    names = {fold(cell) for delimiter in _DELIMITERS for cell in header.split(delimiter)}
-    closest = max(layouts, key=lambda layout: sum(fold(column) in names for column in layout.columns))
-    missing = ", ".join(f"'{column}'" for column in closest.columns if fold(column) not in names)
-    return f"expected JSON objects or a header, but {shown(header)} has no column {missing or 'list'}"
+    names = {fold_name(cell) for delimiter in _DELIMITERS for cell in header.split(delimiter)}
+    closest = max(layouts, key=lambda layout: sum(fold_name(column) in names for column in layout.columns))
+    missing = ", ".join(f"'{column}'" for column in closest.columns if fold_name(column) not in names)
+    return f"expected JSON objects or a header, but {excerpt(header)} has no column {missing or 'list'}"
 
 
 def _split_row(

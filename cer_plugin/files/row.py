@@ -19,7 +19,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @lru_cache(maxsize=4096)
-def fold(name: str) -> str:
+def fold_name(name: str) -> str:
     """A column name or label without what people vary: "Sentence 1" and "sentence_1" are "sentence1"."""
     return re.sub(r"[\s_#\"'-]", "", name).casefold()
 
@@ -30,10 +30,10 @@ def _fold_value(value: object) -> str:
         # Spreadsheets turn 1 into 1.0, 1,00 or 1E+00; a minus sign must survive.
         return repr(float(text.replace(",", ".")))
     except ValueError:
-        return fold(text)
+        return fold_name(text)
 
 
-def shown(value: object) -> str:
+def excerpt(value: object) -> str:
     """A value short enough to quote in an error."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
@@ -50,8 +50,8 @@ class Row:
     @classmethod
     def from_object(cls, value: object, path: PathLike = "input", line: int | None = None) -> "Row":
         if not isinstance(value, Mapping):
-            raise InputError(path, line, f"expected a JSON object, found {shown(value)}")
-        cells = {fold(str(key)): cell for key, cell in value.items()}
+            raise InputError(path, line, f"expected a JSON object, found {excerpt(value)}")
+        cells = {fold_name(str(key)): cell for key, cell in value.items()}
         if len(cells) < len(value):
             # Of "label" and "Label", the plain spelling is the one that is meant.
             cells.update((key, cell) for key, cell in value.items() if key in cells)
@@ -60,25 +60,25 @@ class Row:
     def as_typed(self, without: Collection[str] = ()) -> dict[str, Any]:
         """The cells in order, under the column names as the user typed them. `without` holds folded names."""
         cells = self.cells if self._typed is None else self._typed
-        return {name: cell for name, cell in cells.items() if fold(str(name)) not in without}
+        return {name: cell for name, cell in cells.items() if fold_name(str(name)) not in without}
 
     def error(self, cause: str) -> InputError:
         return InputError(self.path, self.line, cause)
 
     def get(self, column: str) -> Any:
         """The cell, or None where it is absent or blank."""
-        value = self.cells.get(fold(column))
+        value = self.cells.get(fold_name(column))
         return None if isinstance(value, str) and not value.strip() else value
 
     def count_of(self, columns: Iterable[str]) -> int:
         """How many of these the row has, blank or not."""
-        return sum(fold(column) in self.cells for column in columns)
+        return sum(fold_name(column) in self.cells for column in columns)
 
     def require(self, column: str) -> Any:
         value = self.get(column)
         if value is not None:
             return value
-        if fold(column) in self.cells:
+        if fold_name(column) in self.cells:
             raise self.error(f"'{column}' is empty")
         raise self.error(f"'{column}' is missing; found {', '.join(list(self.cells)[:20]) or 'nothing'}")
 
@@ -100,7 +100,7 @@ class Row:
         for spelling, meaning in meanings.items():
             if _fold_value(spelling) == _fold_value(value):
                 return meaning
-        raise self.error(f"unknown {column} {shown(value)}; expected one of {', '.join(meanings)}")
+        raise self.error(f"unknown {column} {excerpt(value)}; expected one of {', '.join(meanings)}")
 
     @property
     def id(self) -> Any:
@@ -113,7 +113,7 @@ class Row:
 def text_fault(value: object) -> str | None:
     """Why `value` cannot be a sentence, or None if it can."""
     if not isinstance(value, str):
-        return f"must be text, not {shown(value)}"
+        return f"must be text, not {excerpt(value)}"
     if not value.strip():
         return "is empty"
     if len(value) > MAX_TEXT_CHARACTERS:

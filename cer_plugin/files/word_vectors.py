@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from cer_plugin.errors import InputError
-from cer_plugin.files.row import shown
+from cer_plugin.files.row import excerpt
 from cer_plugin.files.text import PathLike, read_lines
 
 
@@ -16,7 +16,7 @@ def vector_width(path: PathLike) -> int:
         raise InputError(path, None, "holds no word vectors")
     cells = _numbers(line)
     if not cells or not all(map(_is_number, cells)):
-        raise InputError(path, number, f"expected a word and then finite numbers, found {shown(line)}")
+        raise InputError(path, number, f"expected a word and then finite numbers, found {excerpt(line)}")
     return len(cells)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cer_plugin.files.delimited import Layout
-from cer_plugin.files.row import Row, shown
+from cer_plugin.files.row import Row, excerpt
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike
 from cer_plugin.formats.arct_answers import LABEL_COLUMN, label_of, read_answers
@@ -86,7 +86,7 @@ def _look_up(row: Row, own_label: int | None, answers: dict[str, int], truth: Pa
         raise row.error(f"has no id to look up in {truth}")
     label = answers.get(str(row.id).strip())
     if label is None:
-        raise row.error(f"the id {shown(row.id)} is not in {truth}")
+        raise row.error(f"the id {excerpt(row.id)} is not in {truth}")
     if own_label not in (None, label):
         raise row.error(f"the label is {own_label} here, but {label} in {truth}")
     return label

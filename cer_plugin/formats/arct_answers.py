@@ -9,7 +9,7 @@ import more_itertools
 from cer_plugin.errors import InputError
 from cer_plugin.files.delimited import Layout
 from cer_plugin.files.outputs import open_atomic
-from cer_plugin.files.row import Row, fold, shown
+from cer_plugin.files.row import Row, excerpt, fold_name
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike, read_lines
 
@@ -43,7 +43,7 @@ def read_answers(path: PathLike) -> dict[str, int]:
             raise row.error(f"has no {'id' if row.id is None else 'label'}")
         name = str(row.id).strip()
         if name in answers:
-            raise row.error(f"the id {shown(name)} occurs twice")
+            raise row.error(f"the id {excerpt(name)} occurs twice")
         answers[name] = label
     if not answers:
         raise InputError(path, None, "the file holds no answers")
@@ -53,7 +53,7 @@ def read_answers(path: PathLike) -> dict[str, int]:
 def _answer_rows(path: PathLike) -> Iterator[Row]:
     lines = more_itertools.peekable(item for item in read_lines(path) if _cells(item[1]))
     first = lines.peek((0, ""))[1]
-    names = [fold(cell) for cell in _cells(first)]
+    names = [fold_name(cell) for cell in _cells(first)]
     # A table has other columns, or these two in another order. A comment may say anything.
     is_table = "id" in names and names[::2] != ["id"] and not first.startswith("# ")
     if is_table or first.lstrip().startswith(("{", "[")):
@@ -63,10 +63,10 @@ def _answer_rows(path: PathLike) -> Iterator[Row]:
         return
     for number, line in lines:
         cells = _cells(line)
-        if cells[0].startswith("#") or fold(cells[-1]) in map(fold, _LABEL_COLUMNS):
+        if cells[0].startswith("#") or fold_name(cells[-1]) in map(fold_name, _LABEL_COLUMNS):
             continue
         if len(cells) != 2:
-            raise InputError(path, number, f"expected an id and a label, found {shown(line)}")
+            raise InputError(path, number, f"expected an id and a label, found {excerpt(line)}")
         yield Row(path, number, {"id": cells[0], "label": cells[1]})
 
 
@@ -79,7 +79,7 @@ def write_submission(predictions: PathLike, path: PathLike) -> int:
     answers = read_answers(predictions)
     for name in answers:
         if not _WRITABLE_ID.fullmatch(name):
-            cause = f"the id {shown(name)} holds a space or a mark that a submission cannot"
+            cause = f"the id {excerpt(name)} holds a space or a mark that a submission cannot"
             raise InputError(predictions, None, cause)
     with open_atomic(path) as file:
         file.writelines(f"{name} {label}\n" for name, label in answers.items())
@@ -90,11 +90,11 @@ def score(submission: PathLike, truth: PathLike) -> Score:
     """Both files must hold exactly the same ids, in any order."""
     given, right = read_answers(submission), read_answers(truth)
     if missing := _only_in(right, given):
-        cause = f"lacks {len(missing)} of the {len(right)} ids in {truth}, such as {shown(missing[0])}"
+        cause = f"lacks {len(missing)} of the {len(right)} ids in {truth}, such as {excerpt(missing[0])}"
         raise InputError(submission, None, cause)
     if extra := _only_in(given, right):
         raise InputError(
-            submission, None, f"{truth} lacks {len(extra)} of its ids, such as {shown(extra[0])}"
+            submission, None, f"{truth} lacks {len(extra)} of its ids, such as {excerpt(extra[0])}"
         )
     return Score(sum(given[name] == label for name, label in right.items()), len(right))
 

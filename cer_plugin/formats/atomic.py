@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cer_plugin.files.delimited import Layout
-from cer_plugin.files.row import Row, fold, shown
+from cer_plugin.files.row import Row, excerpt, fold_name
 from cer_plugin.formats.atomic_sentences import event_sentence, tail_sentence
 from cer_plugin.records import CAUSE, EFFECT, Pair
 
@@ -20,9 +20,13 @@ _RELATIONS = {relation: relation for relation in (*_DIRECTIONAL, *_OTHER)}
 
 
 def _is_triple(cells: list[str]) -> bool:
-    relations = set(map(fold, _RELATIONS))
+    relations = set(map(fold_name, _RELATIONS))
     # A v4 header, too, has a relation in its second cell.
-    return len(cells) >= 3 and fold(cells[1]) in relations and fold(cells[0]) not in {"event", *relations}
+    return (
+        len(cells) >= 3
+        and fold_name(cells[1]) in relations
+        and fold_name(cells[0]) not in {"event", *relations}
+    )
 
 
 V4_LAYOUT = Layout(("event", *_DIRECTIONAL))
@@ -56,7 +60,7 @@ def _tails(row: Row, relation: str) -> list[str]:
     except (ValueError, RecursionError):
         tails = None
     if not isinstance(tails, list) or not all(isinstance(tail, str) for tail in tails):
-        raise row.error(f"'{relation}' must be a JSON list of strings, not {shown(cell)}")
+        raise row.error(f"'{relation}' must be a JSON list of strings, not {excerpt(cell)}")
     return tails
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from cer_plugin.files.delimited import Layout
-from cer_plugin.files.row import Row, fold
+from cer_plugin.files.row import Row, fold_name
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike
 from cer_plugin.records import CAUSE, Pair
@@ -69,11 +69,11 @@ def read_stories(path: PathLike) -> Iterator[Story]:
 
 
 def story_from_row(row: Row) -> Story:
-    if not any(fold(column) in row.cells for column in CLOZE_LAYOUT.columns):
+    if not any(fold_name(column) in row.cells for column in CLOZE_LAYOUT.columns):
         return Story(tuple(map(row.text, STORIES_LAYOUT.columns)), row.optional_text("storyid"))
     opening, endings = tuple(map(row.text, _OPENING)), tuple(map(row.text, _ENDINGS))
     story_id = row.optional_text("InputStoryid")
-    if fold(_ANSWER) not in row.cells:
+    if fold_name(_ANSWER) not in row.cells:
         return Story(opening, story_id, endings)
     right = row.choice(_ANSWER, {"1": 0, "2": 1})
     return Story((*opening, endings[right]), story_id, (endings[1 - right],))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.files.row import shown
+from cer_plugin.files.row import excerpt
 from cer_plugin.files.text import read_lines
 from cer_plugin.records import CAUSE, EFFECT
 
@@ -89,7 +89,7 @@ def read_rules(path: Path) -> list[Rule]:
         if fault := _fault(table):
             raise InputError(path, line, fault)
         if table["name"] in rules:
-            raise InputError(path, line, f"a second rule is named {shown(table['name'])}")
+            raise InputError(path, line, f"a second rule is named {excerpt(table['name'])}")
         phrases = [" ".join(phrase.lower().replace("’", "'").split()) for phrase in table["phrases"]]
         rules[table["name"]] = Rule(**{"marker": table["name"], **table, "phrases": phrases})
     return list(rules.values())
@@ -97,18 +97,18 @@ def read_rules(path: Path) -> list[Rule]:
 
 def _fault(table: Any) -> str | None:
     if not isinstance(table, dict):
-        return f"a rule must be a table, not {shown(table)}"
+        return f"a rule must be a table, not {excerpt(table)}"
     for key, value in table.items():
         if key not in _FIELD_TYPES:
             return f"unknown field '{key}'; expected one of {', '.join(_FIELD_TYPES)}"
         if not isinstance(value, _FIELD_TYPES[key]):
-            return f"'{key}' must be a {_FIELD_TYPES[key].__name__}, not {shown(value)}"
+            return f"'{key}' must be a {_FIELD_TYPES[key].__name__}, not {excerpt(value)}"
     if missing := [key for key in ("name", "shape", "phrases") if not table.get(key)]:
         return f"the rule has no '{missing[0]}'"
     if table["shape"] not in SHAPES:
-        return f"unknown shape {shown(table['shape'])}; expected one of {', '.join(SHAPES)}"
+        return f"unknown shape {excerpt(table['shape'])}; expected one of {', '.join(SHAPES)}"
     if table.get("label", CAUSE) not in (CAUSE, EFFECT):
-        return f"unknown label {shown(table['label'])}; expected {CAUSE} or {EFFECT}"
+        return f"unknown label {excerpt(table['label'])}; expected {CAUSE} or {EFFECT}"
     if not all(isinstance(phrase, str) and re.match(r"\s*\w", phrase) for phrase in table["phrases"]):
         return "'phrases' must be a list of words or phrases"
     for pattern in (*table.get("not_before", {}).values(), *table.get("not_after", {}).values()):
@@ -116,5 +116,5 @@ def _fault(table: Any) -> str | None:
             re.compile(pattern)
             re.compile(f" (?:{pattern})")  # Global flags are only legal at the very start.
         except (re.error, TypeError) as error:
-            return f"{shown(pattern)} is not a regular expression: {error}"
+            return f"{excerpt(pattern)} is not a regular expression: {error}"
     return None

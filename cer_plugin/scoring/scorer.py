@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tqdm.auto import tqdm
 
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.files.row import shown, text_fault
+from cer_plugin.files.row import excerpt, text_fault
 from cer_plugin.files.text import PathLike
 from cer_plugin.models.pair_model import PairModel
 from cer_plugin.models.pairs.pair_classifier import PairClassifier
@@ -205,7 +205,7 @@ def _number_pairs(pairs: Iterable[Sequence[str]]) -> tuple[list[str], Indices, I
     def sentences() -> Iterator[str]:
         for index, pair in enumerate(pairs):
             if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
-                raise UserError(f"pairs[{index}] must be two sentences, not {shown(repr(pair))}")
+                raise UserError(f"pairs[{index}] must be two sentences, not {excerpt(repr(pair))}")
             yield from _checked(pair, f"pairs[{index}]")
 
     distinct, numbers = _number(sentences())

@@ -14,7 +14,7 @@ from defusedxml.expatreader import create_parser
 
 from cer_plugin.errors import InputError
 from cer_plugin.files.json_rows import json_rows
-from cer_plugin.files.row import Row, fold
+from cer_plugin.files.row import Row, fold_name
 from cer_plugin.files.text import DAMAGED_STREAM, open_binary
 
 MAX_RECORD_CHARACTERS = 32 * 2**20
@@ -70,8 +70,10 @@ def parquet_rows(path: Path, wanted: Collection[str]) -> Iterator[Row]:
         with open_binary(path) as stream:
             table = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
             names = table.schema_arrow.names
-            columns = [name for name in names if fold(name) in wanted]
-            if not {fold(name) for name in columns} - {"id", "title"} and "title" not in map(fold, columns):
+            columns = [name for name in names if fold_name(name) in wanted]
+            if not {fold_name(name) for name in columns} - {"id", "title"} and "title" not in map(
+                fold_name, columns
+            ):
                 cause = f"has no text column; found {', '.join(names[:20])}. Name it with --text-field"
                 raise InputError(path, None, cause)
             for batch in table.iter_batches(batch_size=32, columns=columns, use_threads=False):

@@ -15,7 +15,7 @@ from cer_plugin.corpus.mining.decoding import in_pieces, read_text
 from cer_plugin.corpus.mining.inputs import InputFile
 from cer_plugin.corpus.mining.layout import LINES, PROSE, WIKITEXT
 from cer_plugin.errors import InputError, describe
-from cer_plugin.files.row import Row, fold, shown
+from cer_plugin.files.row import Row, excerpt, fold_name
 from cer_plugin.files.text import DAMAGED_STREAM, open_binary
 
 _TEXT_FIELDS = ("text", "content", "body", "article", "raw_content")
@@ -134,7 +134,7 @@ def _without_licence(pieces: Iterable[str], first: str, left_out: Counter[str]) 
 
 
 def _wanted(text_field: str | None) -> set[str]:
-    return {fold(name) for name in (*([text_field] if text_field else _TEXT_FIELDS), "id", "title")}
+    return {fold_name(name) for name in (*([text_field] if text_field else _TEXT_FIELDS), "id", "title")}
 
 
 def _row_texts(
@@ -160,15 +160,15 @@ def _row_texts(
 
 
 def _text_of(row: Row, fields: Iterable[str]) -> str:
-    name = next((name for name in fields if fold(name) in row.cells), None)
+    name = next((name for name in fields if fold_name(name) in row.cells), None)
     if name is None:
         found = ", ".join(list(row.cells)[:20]) or "nothing"
         raise row.error(f"has no '{next(iter(fields))}' field; found {found}. Name it with --text-field")
-    value = row.cells[fold(name)]
+    value = row.cells[fold_name(name)]
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "\n".join(value)
     if value is not None and not isinstance(value, str):
-        raise row.error(f"'{name}' must be text, not {shown(value)}")
+        raise row.error(f"'{name}' must be text, not {excerpt(value)}")
     return value or ""
 
 
