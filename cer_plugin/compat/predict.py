@@ -21,6 +21,9 @@ def default_to_gpu_and_batches(predict: ModuleType) -> None:
         prefer_gpu(subparser)
         subparser.set_defaults(batch_size=None)
         set_help(subparser, "batch_size", "rows in a batch (default: the predictor's choice; 1 for stdin)")
+        subparser.add_argument(
+            "--truncate", action="store_true", help="cut a text that is too long for the model, and score it"
+        )
         return subparser
 
 
@@ -55,21 +58,27 @@ def read_and_write_safely(predict: ModuleType) -> None:
     def run(original: Callable[..., Any], self: Any) -> None:
         with open_atomic(self._output_path) if self._output_path else nullcontext() as self._output_file:
             original(self)
+        if finish := getattr(self._predictor, "finish", None):
+            finish()  # Raises if some rows had errors; the output stays.
 
 
 def check_predictor_arguments(predict: ModuleType) -> None:
     @around(predict, "_get_predictor")
     def get_predictor(original: Callable[..., Any], arguments: argparse.Namespace) -> Any:
         try:
-            is_object = isinstance(json.loads(arguments.predictor_args.strip() or "{}"), dict)
+            settings = json.loads(arguments.predictor_args.strip() or "{}")
         except ValueError:
-            is_object = False
-        if not is_object:
+            settings = None
+        if not isinstance(settings, dict):
             raise UserError("""--predictor-args must be a JSON object, such as '{"attention": true}'""")
+        if getattr(arguments, "truncate", False):
+            arguments.predictor_args = json.dumps(settings | {"truncate": True})
         try:
             return original(arguments)
         except TypeError as error:
             key = re.search(r"unexpected keyword argument '(\w+)'", str(error))
-            if key and f'"{key[1]}"' in arguments.predictor_args:
+            if key and key[1] == "truncate":
+                raise UserError("this model's predictor does not take --truncate") from None
+            if key and key[1] in settings:
                 raise UserError(f"unknown key '{key[1]}' in --predictor-args") from None
             raise

@@ -8,8 +8,8 @@ import tempfile
 import pytest
 from allennlp.models.archival import archive_model, load_archive
 
-from cer_plugin.compat import archives
 from cer_plugin.errors import InputError
+from cer_plugin.files import archives
 
 
 @pytest.fixture
