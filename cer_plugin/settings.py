@@ -3,7 +3,9 @@
 import logging
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +38,22 @@ _FILES = {
 _FETCHED = ("arct", "anli", "atomic", "copa", "ecare")
 
 
+_variables: ContextVar[Mapping[str, str]] = ContextVar("variables", default=os.environ)
+
+
+@contextmanager
+def using(variables: Mapping[str, str]) -> Iterator[None]:
+    """Answer from `variables` in place of the environment, in this thread only."""
+    token = _variables.set(variables)
+    try:
+        yield
+    finally:
+        _variables.reset(token)
+
+
 def setting(name: str, default: Any) -> Any:
     """An environment variable; unset and empty are the same."""
-    value = os.environ.get(name, "").strip()
+    value = _variables.get().get(name, "").strip()
     if value and value not in _CHOICES.get(name, (value,)):
         raise UserError(f"{name} is '{value}'; expected one of {', '.join(_CHOICES[name])}")
     return value or default

@@ -7,17 +7,23 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from cer_plugin import settings
 from cer_plugin.compat.wrapping import around
 from cer_plugin.errors import UserError
 from cer_plugin.files.outputs import replacing
-from cer_plugin.settings import JSONNET_FUNCTIONS
 
 
 def add_jsonnet_functions(params: ModuleType) -> None:
-    """`std.extVar` has no default and Jsonnet cannot look for files, so configs call `std.native`."""
+    """`std.extVar` has no default and Jsonnet cannot look for files, so configs call `std.native`.
+
+    Those functions see the same variables as `std.extVar`: the environment, under the caller's `ext_vars`.
+    """
 
     @around(params, "evaluate_file")
-    def evaluate_file(original: Callable[..., str], path: str, **options: Any) -> str:
+    def evaluate_file(
+        original: Callable[..., str], path: str, ext_vars: dict[str, str] | None = None, **options: Any
+    ) -> str:
+        variables = params._environment_variables() | (ext_vars or {})
         faults: list[UserError] = []
 
         def noting_faults(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -33,10 +39,11 @@ def add_jsonnet_functions(params: ModuleType) -> None:
         # One-letter parameter names, because jsonnet's binding frees longer ones before it reads them.
         callbacks = {
             name: (tuple(string.ascii_lowercase[: function.__code__.co_argcount]), noting_faults(function))
-            for name, function in JSONNET_FUNCTIONS.items()
+            for name, function in settings.JSONNET_FUNCTIONS.items()
         }
         try:
-            return original(path, native_callbacks=callbacks, **options)
+            with settings.using(variables):
+                return original(path, ext_vars=variables, native_callbacks=callbacks, **options)
         except RuntimeError:
             if faults:
                 raise faults[0] from None

@@ -17,6 +17,12 @@ def test_a_config_reads_a_variable_with_a_default(config, monkeypatch):
     assert Params.from_file(config)["precision"] == "bf16"
 
 
+def test_a_variable_can_be_an_argument(config, monkeypatch):
+    monkeypatch.setenv("CER_PRECISION", "fp32")
+    assert Params.from_file(config, ext_vars={"CER_PRECISION": "bf16"})["precision"] == "bf16"
+    assert Params.from_file(config)["precision"] == "fp32"
+
+
 def test_a_wrong_variable_is_reported_without_jsonnets_trace(config, monkeypatch):
     monkeypatch.setenv("CER_PRECISION", "fp8")
     with pytest.raises(UserError, match=r"^CER_PRECISION is 'fp8'; expected one of fp32, bf16$"):
