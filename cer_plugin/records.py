@@ -1,5 +1,7 @@
 """Labels, pairs and questions. `isCauseOf(S1, S2)` means that S1 causes S2."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,6 +20,22 @@ MIRROR_COLUMNS = [LABELS.index(MIRROR[label]) for label in LABELS]
 
 NO_COLUMNS: Mapping[str, Any] = {}
 """Shared by every pair that has no other columns."""
+
+_DASHES = str.maketrans("‐‒–−", "----")
+_IGNORED = str.maketrans("", "", " .,;:!?'\"`()[]_-‘’“”„«»—")
+# A sign, a leading point, and whatever stands between digits. The hyphen in "COVID-19" is no sign.
+_NUMBER = re.compile(r"((?:(?<![\w-])-[$€£¥]?)?(?:(?<![\w.])\.)?\d+(?:(?:[ .,:-]+|e-)\d+)*)")
+_DIGIT = re.compile(r"\d")
+
+
+def sentence_key(text: str) -> str:
+    """Equal for two sentences that differ only in case, spacing or punctuation outside numbers."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_DASHES)
+    text = " ".join(text.casefold().split())
+    parts = _NUMBER.split(text) if _DIGIT.search(text) else [text]
+    parts[::2] = [words.translate(_IGNORED) for words in parts[::2]]
+    return "".join(parts)
 
 
 @dataclass(frozen=True, slots=True)
