@@ -5,10 +5,12 @@ negatives themselves, so --reverse and --negatives are for other tools.
 """
 
 import argparse
+import os
 import re
 from pathlib import Path
 
 from cer_plugin.files.dataset_manifest import SPLITS
+from cer_plugin.settings import Settings
 
 _MOST_NEGATIVES = 100
 
@@ -48,13 +50,15 @@ def _count(text: str) -> int:
 def run(arguments: argparse.Namespace) -> None:
     from cer_plugin.corpus.dataset.build import Options, build_dataset
 
+    settings = Settings(os.environ)
     options = Options(
         seed=arguments.seed,
         shares=arguments.split,
         split_by=arguments.split_by,
         reverse=arguments.reverse or (),
         negatives=arguments.negatives,
-        anli=arguments.anli or (),
+        anli=arguments.anli
+        or [file for file in map(Path, settings.anli_evaluation_files()) if file.is_file()],
         force=arguments.force,
     )
     manifest = build_dataset(arguments.inputs, arguments.output, options)

@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from cer_plugin.errors import UserError
-from cer_plugin.settings import holds
+from cer_plugin.settings import corpus_file
 
 _PUBLISHED = ("anli", "atomic", "ecare")
 
@@ -26,9 +26,9 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.data:
         raise UserError("say where the data should go, with --data DIR or CER_DATA")
     data = Path(arguments.data).expanduser().absolute()
-    missing = [name for name in _PUBLISHED if not holds(data, name)]
+    missing = [name for name in _PUBLISHED if not _holds(data, name)]
     steps = []
-    if not holds(data, "cer"):
+    if not _holds(data, "cer"):
         if not any(data.glob("text/[!.]*")):
             missing.append("wikipedia")
         steps = [
@@ -43,3 +43,13 @@ def run(arguments: argparse.Namespace) -> int:
             return status
     print(f"{data} holds all that causal.jsonnet needs.")
     return 0
+
+
+def _holds(data: Path, corpus: str) -> bool:
+    from cer_plugin.formats.choice_files import read_questions
+
+    file = corpus_file(data, corpus, "train")
+    if corpus != "anli" or not file.is_file():
+        return file.is_file()
+    # A fetch that was stopped can leave the rows without their label file.
+    return next(read_questions(file)).answer is not None

@@ -1,16 +1,19 @@
 """Fixes to how configs are read."""
 
+import inspect
 import string
 import types
 import typing
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from cer_plugin import settings
 from cer_plugin.compat.wrapping import around
 from cer_plugin.errors import UserError
 from cer_plugin.files.outputs import replacing
+from cer_plugin.files.word_vectors import vector_width
+from cer_plugin.settings import Settings
 
 
 def add_jsonnet_functions(params: ModuleType) -> None:
@@ -38,16 +41,32 @@ def add_jsonnet_functions(params: ModuleType) -> None:
 
         # One-letter parameter names, because jsonnet's binding frees longer ones before it reads them.
         callbacks = {
-            name: (tuple(string.ascii_lowercase[: function.__code__.co_argcount]), noting_faults(function))
-            for name, function in settings.JSONNET_FUNCTIONS.items()
+            name: (
+                tuple(string.ascii_lowercase[: len(inspect.signature(call).parameters)]),
+                noting_faults(call),
+            )
+            for name, call in _native_functions(Settings(variables)).items()
         }
         try:
-            with settings.using(variables):
-                return original(path, ext_vars=variables, native_callbacks=callbacks, **options)
+            return original(path, ext_vars=variables, native_callbacks=callbacks, **options)
         except RuntimeError:
             if faults:
                 raise faults[0] from None
             raise
+
+
+def _native_functions(settings: Settings) -> dict[str, Callable[..., Any]]:
+    """Users' copies of the bundled configs call these by name."""
+    return {
+        "cer_setting": settings.get,
+        "cer_devices": settings.devices,
+        "cer_data_file": settings.data_file,
+        "cer_anli_evaluation_files": settings.anli_evaluation_files,
+        "cer_has_roc": settings.has_roc,
+        "cer_vectors_file": settings.vectors_file,
+        "cer_vector_width": vector_width,
+        "cer_beside": lambda file, name: str(Path(file).resolve().parent.joinpath(name).resolve()),
+    }
 
 
 def understand_union_syntax(from_params: ModuleType) -> None:

@@ -13,7 +13,7 @@ from cer_plugin.files.row import Row
 from cer_plugin.files.text import PathLike
 from cer_plugin.formats.choice_files import question_from_row, read_questions
 from cer_plugin.records import Question
-from cer_plugin.sampling.held_out import PARTS
+from cer_plugin.sampling.held_out import PARTS, part_of
 
 
 @DatasetReader.register("anli")
@@ -25,7 +25,8 @@ class AnliReader(StreamingReader):
         path, labels, part = path_and_options(file_path, ("labels", "part"))
         if part not in (None, *PARTS):
             raise UserError(f"unknown part '{part}'; expected {' or '.join(PARTS)}")
-        for question in self.shard_iterable(read_questions(path, labels, part)):
+        questions = (one for one in read_questions(path, labels) if part is None or part_of(one) == part)
+        for question in self.shard_iterable(questions):
             yield self.instance(question, path)
 
     @overrides(check_signature=False)

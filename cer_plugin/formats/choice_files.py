@@ -14,7 +14,6 @@ from cer_plugin.formats import anli
 from cer_plugin.formats.causal_choice import COPA_SUPERGLUE, COPA_XML, ECARE
 from cer_plugin.formats.sample import warn_if_sample
 from cer_plugin.records import PosedQuestion
-from cer_plugin.sampling.held_out import is_held_out
 
 _READERS = {
     anli.LAYOUT: anli.question_from_row,
@@ -32,13 +31,8 @@ def read_unlabelled_questions(path: PathLike) -> Iterator[PosedQuestion]:
     return (question_from_row(row, labelled=False) for row in _rows(path))
 
 
-def read_questions(
-    path: PathLike, labels: PathLike | None = None, part: str | None = None
-) -> Iterator[PosedQuestion]:
-    """Either every row has a label or none has. `labels` is aNLI's label file, if not the one beside.
-
-    With a `part`, "dev" is a fixed 5% of the stories, and "train" the rest.
-    """
+def read_questions(path: PathLike, labels: PathLike | None = None) -> Iterator[PosedQuestion]:
+    """Either every row has a label or none has. `labels` is aNLI's label file, if not the one beside."""
     labels = labels or anli.label_file_beside(path)
     answers = None if labels is None else iter(_aligned_answers(path, labels))
     labelled = None
@@ -53,8 +47,7 @@ def read_questions(
             raise row.error(
                 "has no label, but the rows above have" if labelled else "is the first with a label"
             )
-        if part is None or is_held_out(_story(question)) == (part == "dev"):
-            yield question
+        yield question
 
 
 def _rows(path: PathLike) -> Iterator[Row]:
@@ -75,9 +68,3 @@ def _with_answer(question: PosedQuestion, answer: int, row: Row, labels: PathLik
     if question.answer not in (None, answer):
         raise row.error(f"its label differs from the one in {labels}")
     return replace(question, answer=answer)
-
-
-def _story(question: PosedQuestion) -> str:
-    """The texts that all choices share. aNLI repeats a story with other hypotheses, and under other ids."""
-    cells = question.cells
-    return " ".join(cells[name] for name in ("obs1", "obs2", "premise", "p") if name in cells).casefold()

@@ -10,7 +10,7 @@ from cer_plugin.files.delimited import Layout
 from cer_plugin.files.row import Row, fold_name
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike
-from cer_plugin.records import CAUSE, Pair
+from cer_plugin.records import CAUSE, Pair, sentence_key
 
 _OPENING = tuple(f"InputSentence{number}" for number in range(1, 5))
 _ENDINGS = ("RandomFifthSentenceQuiz1", "RandomFifthSentenceQuiz2")
@@ -34,8 +34,8 @@ class Story:
 
     @property
     def document(self) -> str:
-        """The `document` of this story's pairs."""
-        return self.id or " ".join(self.sentences)
+        """What aNLI shows of the story, so that both corpora hold out the same ones."""
+        return f"{self.sentences[0]} {self.sentences[-1]}"
 
     def pairs(self) -> Iterator[Pair]:
         for first, second in itertools.pairwise(self.sentences):
@@ -50,7 +50,7 @@ class AnliStories:
         self._observations: set[tuple[str, str]] = set()
         for path in paths:
             for row in read_rows(path, [_OBSERVATIONS]):
-                self._observations.add((_letters(row.text("obs1")), _letters(row.text("obs2"))))
+                self._observations.add((sentence_key(row.text("obs1")), sentence_key(row.text("obs2"))))
                 # aNLI appends a number to the story's own id.
                 if story_id := _UUID.match((row.optional_text("story_id") or "").lower()):
                     self._ids.add(story_id[0])
@@ -58,17 +58,12 @@ class AnliStories:
     def __contains__(self, story: Story) -> bool:
         if story.id and story.id.lower() in self._ids:
             return True
-        first = _letters(story.sentences[0])
+        first = sentence_key(story.sentences[0])
         endings = (story.sentences[-1], *story.other_endings)
-        return any((first, _letters(ending)) in self._observations for ending in endings)
+        return any((first, sentence_key(ending)) in self._observations for ending in endings)
 
 
-def read_stories(path: PathLike) -> Iterator[Story]:
-    """Stream a ROCStories or Story Cloze file."""
-    return map(story_from_row, read_rows(path, [STORIES_LAYOUT, CLOZE_LAYOUT]))
-
-
-def story_from_row(row: Row) -> Story:
+def _story_from_row(row: Row) -> Story:
     if not any(fold_name(column) in row.cells for column in CLOZE_LAYOUT.columns):
         return Story(tuple(map(row.text, STORIES_LAYOUT.columns)), row.optional_text("storyid"))
     opening, endings = tuple(map(row.text, _OPENING)), tuple(map(row.text, _ENDINGS))
@@ -80,15 +75,10 @@ def story_from_row(row: Row) -> Story:
 
 
 def pairs_from_row(row: Row, left_out: Counter[str], without: AnliStories | None = None) -> Iterable[Pair]:
-    story = story_from_row(row)
+    story = _story_from_row(row)
     if without is not None and story in without:
         left_out[IN_ANLI] += 1
         return ()
     if len(story.other_endings) > 1:
         left_out[_NO_ENDING] += 1
     return story.pairs()
-
-
-def _letters(sentence: str) -> str:
-    """aNLI's copies differ from the originals in spacing and punctuation."""
-    return re.sub(r"\W", "", sentence.casefold())

@@ -1,5 +1,6 @@
 """The config's name for a segment encoder that trains only its top layers."""
 
+import os
 from pathlib import Path
 
 from overrides import overrides
@@ -8,7 +9,7 @@ from cer_plugin.models.encoders import EncoderChoice
 from cer_plugin.nn.backbone import Backbone
 from cer_plugin.nn.pair_encoder import PairEncoder
 from cer_plugin.nn.top_tuned import TopTunedCrossEncoder
-from cer_plugin.settings import setting
+from cer_plugin.settings import Settings
 
 
 @EncoderChoice.register("segment_top")
@@ -27,7 +28,7 @@ class SegmentTop(EncoderChoice):
 
     @overrides
     def build(self, backbone: Backbone) -> PairEncoder:
-        folder = setting("CER_CACHE", None)
+        folder = Settings(os.environ).get("CER_CACHE")
         return TopTunedCrossEncoder(
             backbone, cache_folder=folder and Path(folder).expanduser(), **self._settings
         )

@@ -1,12 +1,31 @@
-"""A dev part for a corpus that comes without one."""
+"""The one rule that gives a dev part to a corpus that comes without one."""
 
-import hashlib
+import re
+
+from cer_plugin.records import Pair, PosedQuestion, sentence_key
+from cer_plugin.sampling.keys import digest
 
 PARTS = ("train", "dev")
 _DEV_PERCENT = 5
 
 
-def is_held_out(document: str) -> bool:
-    """Depends on the name alone, so a document stays in its part whatever else the file holds."""
-    digest = hashlib.blake2b(document.encode("utf-8", "surrogatepass"), digest_size=8).digest()
-    return int.from_bytes(digest) % 100 < _DEV_PERCENT
+def part_of(item: Pair | PosedQuestion) -> str:
+    """Depends on the item's document alone, so every file, format and model holds out the same ones."""
+    return "dev" if digest(_document_key(item)) % 100 < _DEV_PERCENT else "train"
+
+
+def whole_document(name: str) -> str:
+    """`cer mine` calls the later parts of a very long text "book.txt#part 2" and so on."""
+    return re.sub(r"#part \d+$", "", name)
+
+
+def _document_key(item: Pair | PosedQuestion) -> str:
+    if isinstance(item, PosedQuestion):
+        # aNLI repeats a story with other hypotheses, and under other ids.
+        shared = (item.cells[name] for name in ("obs1", "obs2", "premise", "p") if name in item.cells)
+        return sentence_key(" ".join(shared))
+    if item.document:
+        return sentence_key(whole_document(item.document))
+    if item.distractor:  # A question read as a pair goes with its premise.
+        return sentence_key(item.sentence2 if item.reversed else item.sentence1)
+    return min(sentence_key(item.sentence1), sentence_key(item.sentence2))

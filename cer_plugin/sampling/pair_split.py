@@ -18,7 +18,7 @@ from cer_plugin.formats import story_pairs
 from cer_plugin.formats.pair_files import read_pairs
 from cer_plugin.formats.roc import AnliStories
 from cer_plugin.records import Pair
-from cer_plugin.sampling.held_out import PARTS, is_held_out
+from cer_plugin.sampling.held_out import PARTS, part_of
 from cer_plugin.sampling.negatives import NegativeSampler
 from cer_plugin.sampling.preparation import Preparation
 from cer_plugin.settings import missing_data
@@ -77,7 +77,7 @@ class PairSplit:
             labelled=labelled,
             keep_columns=False,
             left_out=Counter() if quiet else None,
-            without_stories=AnliStories(source.without_stories) if source.without_stories else None,
+            without_stories=_anli_stories(source.without_stories) if source.without_stories else None,
         )
 
     def require_labels(self) -> None:
@@ -92,6 +92,14 @@ class PairSplit:
                 cause = "is read twice for training or evaluation, so it cannot be a pipe"
                 raise InputError(source.file, None, cause)
         return NegativeSampler(self.pairs(labelled=True, quiet=True))
+
+
+def _anli_stories(files: tuple[str, ...]) -> AnliStories:
+    for file in map(Path, files):
+        if not file.exists():
+            cause = "is needed to keep aNLI's evaluation stories out of ROC (CER_ROC=all keeps them in)"
+            raise missing_data(file, cause)
+    return AnliStories(files)
 
 
 def _sources(data_path: Any) -> Iterator[Source]:
@@ -154,7 +162,7 @@ def _is_in_part(pair: Pair, source: Source) -> bool:
     if source.part is None:
         return True
     if source.part in PARTS:
-        return is_held_out(pair.document or min(pair.sentence1, pair.sentence2)) == (source.part == "dev")
+        return part_of(pair) == source.part
     if not str(pair.id).isdecimal():
         raise InputError(source.file, None, f"has the id {pair.id!r}, which is neither odd nor even")
     return _ID_PARTS[int(pair.id) % 2] == source.part

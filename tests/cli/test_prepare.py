@@ -7,6 +7,9 @@ SENTENCES = [
     "The bus came late because the road had frozen.",
     "The kitchen went dark because a fuse had blown.",
 ]
+STORY_WITH_LABEL = (
+    b'{"obs1": "It froze.", "obs2": "I fell.", "hyp1": "I slid.", "hyp2": "I flew.", "label": 1}'
+)
 PAGES = "".join(
     f"<page><title>Page {n}</title><ns>0</ns><revision><text>{text}</text></revision></page>\n"
     for n, text in enumerate(SENTENCES)
@@ -21,7 +24,7 @@ def put(root, files):
 
 def test_only_what_is_missing_is_fetched_and_mined(tmp_path, capsys):
     data, mirror = tmp_path / "my data", tmp_path / "mirror"
-    put(data, dict.fromkeys(["anli/train.jsonl", "anli/train-labels.lst", "atomic/train.tsv"], b"kept"))
+    put(data, {"anli/train.jsonl": STORY_WITH_LABEL, "atomic/train.tsv": b"kept"})
     put(mirror, dict.fromkeys(["ecare/train.jsonl", "ecare/dev.jsonl"], b'{"ask-for": "cause"}'))
     command = ["prepare", "--data", str(data), "--mirror", str(mirror)]
     assert main(command) == 1

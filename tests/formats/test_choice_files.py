@@ -7,6 +7,7 @@ import pytest
 from cer_plugin.cli import main
 from cer_plugin.errors import InputError
 from cer_plugin.formats.choice_files import read_questions
+from cer_plugin.sampling.held_out import PARTS, part_of
 
 SAMPLE = Path(__file__).parents[2] / "training_config/sample/anli/dev.jsonl"
 ROWS = [json.loads(line) for line in SAMPLE.read_text(encoding="utf-8").splitlines()]
@@ -58,7 +59,7 @@ def test_a_partly_labelled_file_is_refused(tmp_path):
 def test_a_story_lies_in_one_part_under_all_its_ids(tmp_path):
     rows = [{**ROWS[0], "obs1": f"Day {n % 200} began.", "story_id": n, "hyp1": f"H{n}."} for n in range(400)]
     path = write(tmp_path / "train.jsonl", rows)
-    train, dev = ([q.cells["obs1"] for q in read_questions(path, part=part)] for part in ("train", "dev"))
+    train, dev = ([q.cells["obs1"] for q in read_questions(path) if part_of(q) == part] for part in PARTS)
     assert len(train) + len(dev) == 400 and 4 < len(dev) < 50
     assert set(train).isdisjoint(dev)
 

@@ -6,7 +6,7 @@ import pytest
 
 from cer_plugin.errors import InputError
 from cer_plugin.formats.pair_files import read_pairs
-from cer_plugin.formats.roc import IN_ANLI, AnliStories, Story, read_stories
+from cer_plugin.formats.roc import IN_ANLI, AnliStories
 from cer_plugin.records import CAUSE, Pair
 
 ID = "00000000-1111-2222-3333-444444444444"
@@ -27,13 +27,13 @@ def cloze(*last_cells):
 @pytest.mark.parametrize("content", [STORIES, cloze(RIGHT, WRONG, "1"), cloze(WRONG, RIGHT, "2.0")])
 def test_adjacent_sentences_up_to_the_right_ending(save, content, format):
     assert list(read_pairs(save(content), format)) == [
-        Pair(*sentences, CAUSE, ID, ID, "roc") for sentences in itertools.pairwise([*OPENING, RIGHT])
+        Pair(*sentences, CAUSE, ID, f"{OPENING[0]} {RIGHT}", "roc")
+        for sentences in itertools.pairwise([*OPENING, RIGHT])
     ]
 
 
 def test_without_answers_no_ending_is_guessed(save):
     path, left_out = save(cloze(RIGHT, WRONG)), Counter()
-    assert list(read_stories(path)) == [Story(OPENING, ID, (RIGHT, WRONG))]
     assert len(list(read_pairs(path, left_out=left_out))) == 3 and left_out.total() == 1
 
 

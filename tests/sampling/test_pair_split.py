@@ -33,8 +33,7 @@ def test_one_object_serves_a_file_until_it_changes(save):
     assert PairSplit.open(save(table([1, 2]))).negatives.is_known("A2", "B2")
 
 
-def test_faults_are_named(save, tmp_path, monkeypatch):
-    monkeypatch.setenv("CER_DATA", str(tmp_path))
+def test_faults_are_named(save, tmp_path):
     for path, message in [
         (tmp_path, "holds no data files"),
         (tmp_path / "ecare/dev.jsonl", "no such file; get it with `cer fetch ecare"),

@@ -26,7 +26,6 @@ from cer_plugin.files.dataset_manifest import FORMAT, FORMAT_VERSION, MANIFEST, 
 from cer_plugin.formats.pair_files import read_pairs
 from cer_plugin.formats.roc import AnliStories
 from cer_plugin.records import NO_RELATION
-from cer_plugin.settings import anli_evaluation_files
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +42,7 @@ class Options:
     """The splits that also get each pair's mirror."""
     negatives: int = 0
     anli: Sequence[Path] = ()
-    """aNLI files whose stories are dropped. Without any, the evaluation files under CER_DATA."""
+    """aNLI files whose stories are dropped."""
     force: bool = False
 
 
@@ -51,7 +50,7 @@ def build_dataset(inputs: Sequence[Path], output: Path, options: Options) -> dic
     """Write the splits, the data card and the manifest into `output`; return the manifest."""
     files = input_files(inputs)
     check_output(output, files, options.force)
-    anli = list(options.anli) or list(map(Path, anli_evaluation_files()))
+    anli = options.anli
     left_out: Counter[str] = Counter()
     # The spool lies beside the output, because the system's temporary folder may be held in memory.
     with staging(output) as stage, tempfile.TemporaryFile(dir=stage, buffering=_BUFFER_BYTES) as spool_file:

@@ -13,7 +13,6 @@ from pathlib import Path
 import torch
 from filelock import FileLock, Timeout
 
-from cer_plugin import settings
 from cer_plugin.errors import UserError, describe
 from cer_plugin.experiments.sweep.executors import Executor, LocalExecutor, RayExecutor
 from cer_plugin.experiments.sweep.job import Job
@@ -29,6 +28,7 @@ from cer_plugin.experiments.sweep.records import (
     PlannedRun,
 )
 from cer_plugin.jobs.processes import usable_cores
+from cer_plugin.settings import Settings
 
 # What a run on another machine takes from this shell.
 _FORWARDED = ("CER_", "HF_", "ALLENNLP_")
@@ -213,7 +213,7 @@ def _local_gpus() -> list[str]:
     count = torch.cuda.device_count()
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     names = visible.split(",")[:count] if visible else [str(number) for number in range(count)]
-    chosen = [number for number in settings.devices() or range(count) if number >= 0]
+    chosen = [number for number in Settings(os.environ).devices() or range(count) if number >= 0]
     if any(number >= count for number in chosen):
         raise UserError(f"CER_DEVICES names GPU {max(chosen)}, but this machine has {count}")
     return [names[number] for number in chosen]

@@ -7,30 +7,33 @@ from allennlp.common import Params
 from allennlp.predictors import Predictor
 
 from cer_plugin import CausalScorer
+from cer_plugin.errors import UserError
 from cer_plugin.sampling.pair_split import PairSplit
 
 CONFIG = Path(__file__).parents[3] / "training_config/multitask.jsonnet"
 
 
-def training_sources(monkeypatch, folder):
-    monkeypatch.setenv("CER_DATA", str(folder))
-    config = Params.from_file(CONFIG).as_dict(quiet=True)
+def training_sources(folder, **variables):
+    config = Params.from_file(CONFIG, ext_vars={"CER_DATA": str(folder), **variables}).as_dict(quiet=True)
     splits = (PairSplit.open(config[key]) for key in ("train_data_path", "validation_data_path"))
     return [Counter(pair.source for pair in split.pairs()) for split in splits]
 
 
-def test_three_corpora_are_read_without_the_anli_story(monkeypatch, data_folder, caplog):
-    train, dev = training_sources(monkeypatch, data_folder)
+def test_three_corpora_are_read_without_the_anli_story(data_folder, caplog):
+    train, dev = training_sources(data_folder)
     assert len(train) == 3 and train["atomic"] == 12
     assert dev["roc"] and train["roc"] + dev["roc"] == 40 * 4
     assert "left out 1: story that occurs in the aNLI evaluation data" in caplog.text
 
 
-def test_it_goes_on_without_roc_and_says_so(monkeypatch, data_folder, tmp_path, caplog):
-    shutil.copytree(data_folder, tmp_path / "data", ignore=shutil.ignore_patterns("roc"))
-    train, _ = training_sources(monkeypatch, tmp_path / "data")
-    assert len(train) == 2 and "roc" not in train
-    assert "ROC is left out" in caplog.text
+@pytest.mark.parametrize(("absent", "choice", "stories"), [("roc", "none", 0), ("anli", "all", 41)])
+def test_it_stops_at_a_missing_corpus_unless_that_was_chosen(absent, choice, stories, data_folder, tmp_path):
+    data = shutil.copytree(data_folder, tmp_path / "data", ignore=shutil.ignore_patterns(absent))
+    with pytest.raises(UserError, match=f"cer fetch {absent}") as fault:
+        training_sources(data)
+    assert f"CER_ROC={choice}" in str(fault.value)
+    train, dev = training_sources(data, CER_ROC=choice)
+    assert train["roc"] + dev["roc"] == stories * 4
 
 
 def test_its_archive_evaluates_and_predicts(train_config, run_allennlp, data_folder, capsys):
