@@ -2,16 +2,20 @@
 
 import glob
 import logging
+import re
 import shutil
 import tarfile
 import tempfile
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from cer_plugin.compat.local_paths import ModelTar
 from cer_plugin.compat.wrapping import around
+from cer_plugin.errors import InputError
 from cer_plugin.files import archive_manifest
 from cer_plugin.files.archives import extract, unpacked
 from cer_plugin.files.outputs import replacing
@@ -36,13 +40,34 @@ def extract_safely(archival: ModuleType) -> None:
     @around(archival, "load_archive")
     def load_archive(original: Callable[..., Any], archive_file: PathLike, *args: Any, **kwargs: Any) -> Any:
         with unpacked(archive_file) if Path(archive_file).is_dir() else nullcontext():
-            return original(archive_file, *args, **kwargs)
+            try:
+                return original(archive_file, *args, **kwargs)
+            except RuntimeError as error:
+                if not re.match(r"Error(\(s\) in)? loading state.dict", str(error)):
+                    raise
+                cause = textwrap.shorten(str(error).partition("\n")[2], 300)
+                weights = kwargs.get("weights_file") or archive_file
+                raise InputError(weights, None, f"the weights do not fit the model: {cause}") from None
+
+
+def name_unreadable_weights(util: ModuleType) -> None:
+    @around(util, "read_state_dict")
+    def read_state_dict(original: Callable[..., Any], path: PathLike, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return original(path, *args, **kwargs)
+        except Exception as error:  # Unpickling the wrong file can raise nearly anything.
+            is_about_the_machine = isinstance(error, MemoryError) or "CUDA" in str(error)
+            is_about_access = isinstance(error, OSError) and error.filename
+            if is_about_the_machine or is_about_access or re.match("'(ignore|strip_prefix)'", str(error)):
+                raise
+            cause = "is not a file of weights, such as a run's best.th, or is damaged"
+            raise InputError(path, None, cause) from error
 
 
 def write_whole(archival: ModuleType) -> None:
     def open_for_writing(path: PathLike, mode: str) -> tarfile.TarFile:
         # Weights shrink by 7% at best, and packing and unpacking them takes ten times as long.
-        return tarfile.open(path, "w:gz", compresslevel=0, dereference=True)
+        return ModelTar.open(path, "w:gz", compresslevel=0, dereference=True)
 
     vars(archival)["tarfile"] = SimpleNamespace(open=open_for_writing)
 

@@ -32,6 +32,15 @@ def weights_file(folder: Path) -> Path:
     return folder / ("weights.th" if (folder / "weights.th").is_file() else "best.th")
 
 
+def has_member(path: PathLike, name: str) -> bool:
+    """False too for a file that is not a tar archive."""
+    try:
+        with tarfile.open(path) as archive:
+            return any(member.name == name for member in archive)
+    except (tarfile.TarError, *DAMAGED_STREAM):
+        return False
+
+
 def extract(path: PathLike, folder: Path) -> None:
     try:
         with gzip.open(path) as stream:
