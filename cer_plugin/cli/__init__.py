@@ -7,12 +7,12 @@ import argparse
 import importlib
 import io
 import logging
-import os
 import sys
 from collections.abc import Sequence
 
 from cer_plugin import __version__
 from cer_plugin.errors import UserError, describe
+from cer_plugin.files.standard_output import flushed_output
 
 _SUBCOMMANDS = (
     *("setup", "configs"),
@@ -23,6 +23,29 @@ _SUBCOMMANDS = (
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Users' text may not fit the locale.
+    try:
+        with flushed_output():
+            arguments = _parser().parse_args(argv)
+            return arguments.run(arguments) or 0
+    except BrokenPipeError:  # The reader has gone, as with `| head`.
+        return 1
+    except (UserError, OSError) as error:
+        print(f"error: {describe(error)}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        if error.name not in ("allennlp", "allennlp_models", "cached_path"):
+            raise
+        print("error: this needs AllenNLP; run `cer setup` to install it", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cer", description="Directional reasoning over sentence pairs.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -32,20 +55,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         subparser = subparsers.add_parser(name, help=summary, description=module.__doc__)
         module.add_arguments(subparser)
         subparser.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
-
-    logging.basicConfig(format="%(message)s", level=logging.WARNING)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # Users' text may not fit the locale.
-    try:
-        return arguments.run(arguments) or 0
-    except BrokenPipeError:
-        # The reader has gone, as with `| head`; Python would complain again when it flushes.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except (UserError, OSError) as error:
-        print(f"error: {describe(error)}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
+    return parser

@@ -15,6 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     source = _bundled_configs()
+    if source in arguments.directory.resolve().parents:
+        raise UserError(f"{arguments.directory} is inside the bundled configs; use another folder")
     copies = {
         file: arguments.directory / file.relative_to(source)
         for file in sorted(source.rglob("*"))
@@ -23,9 +25,13 @@ def run(arguments: argparse.Namespace) -> None:
     changed = [new for old, new in copies.items() if new.exists() and new.read_bytes() != old.read_bytes()]
     if changed and not arguments.force:
         raise UserError(f"{changed[0]} differs from the bundled file; use another folder, or --force")
+    for copy in changed:
+        if copy.is_symlink():
+            raise UserError(f"{copy} is a link to another file, which --force will not overwrite")
     for original, copy in copies.items():
-        with replacing(copy) as scratch:
-            shutil.copyfile(original, scratch)
+        if copy in changed or not copy.exists():
+            with replacing(copy) as scratch:
+                shutil.copyfile(original, scratch)
     print(f"Copied {len(copies)} files. Next: allennlp train {arguments.directory}/bert_mul.jsonnet -s out")
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from cer_plugin.errors import InputError
 from cer_plugin.files.delimited import Layout
-from cer_plugin.files.outputs import open_atomic
+from cer_plugin.files.output_kinds import ANLI_SUBMISSION
+from cer_plugin.files.outputs import open_atomic, refuse_overwriting
 from cer_plugin.files.row import Row
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike, read_lines
@@ -42,6 +43,10 @@ def read_label_file(path: PathLike) -> Iterator[int]:
 
 def write_leaderboard(predictions: PathLike, path: PathLike) -> int:
     """Write one label a line, in the order of the input, and return the number of lines."""
+    refuse_overwriting(path, [predictions])
+    ANLI_SUBMISSION.refuse_other_file(path)
+    if Path(path).is_file() and Path(path).resolve().name.endswith("-labels.lst"):
+        raise InputError(path, None, "holds a data set's true labels; choose another output")
     labels = []
     for row in read_rows(predictions, [LAYOUT]):
         if row.get("probabilities") is None or row.get("obs1") is None:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import more_itertools
 
 from cer_plugin.errors import InputError
 from cer_plugin.files.delimited import Layout
-from cer_plugin.files.outputs import open_atomic
+from cer_plugin.files.output_kinds import ARCT_SUBMISSION
+from cer_plugin.files.outputs import open_atomic, refuse_overwriting
 from cer_plugin.files.row import Row, excerpt, fold_name
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike, read_lines
@@ -76,6 +78,10 @@ def _cells(line: str) -> list[str]:
 
 def write_submission(predictions: PathLike, path: PathLike) -> int:
     """Write the official format, one `ID LABEL` a line, and return the number of lines."""
+    refuse_overwriting(path, [predictions])
+    ARCT_SUBMISSION.refuse_other_file(path)
+    if Path(path).is_file() and Path(path).resolve().name == "truth.txt":
+        raise InputError(path, None, "holds a data set's true labels; choose another output")
     answers = read_answers(predictions)
     for name in answers:
         if not _WRITABLE_ID.fullmatch(name):

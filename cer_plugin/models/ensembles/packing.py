@@ -15,6 +15,8 @@ from allennlp.models import Model, archival
 
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.files import archive_manifest
+from cer_plugin.files.archives import has_member
+from cer_plugin.files.outputs import refuse_overwriting
 from cer_plugin.models.choosers.choice_model import ChoiceModel
 from cer_plugin.models.ensembles.voting import MEMBERS, task_of
 from cer_plugin.models.pair_model import PairModel
@@ -48,16 +50,15 @@ def _check_paths(members: Sequence[Path], output: Path) -> None:
         raise UserError("an ensemble needs at least two members")
     if output.is_dir():
         raise InputError(output, None, "is a folder, but the output must be a file")
-    seen: set[Path] = set()
-    for member in members:
+    for number, member in enumerate(members):
         if not member.is_file():
             cause = "is a folder; name its model.tar.gz" if member.is_dir() else "no such file"
             raise InputError(member, None, cause)
-        if member.resolve() in seen:
+        if any(map(member.samefile, members[:number])):
             raise InputError(member, None, "is named twice, and would vote twice")
-        seen.add(member.resolve())
-    if output.resolve() in seen:
-        raise InputError(output, None, "is one of the members, and would be overwritten")
+    refuse_overwriting(output, members)
+    if output.is_file() and output.stat().st_size and not has_member(output, MEMBERS.as_posix()):
+        raise InputError(output, None, "exists, and is not an ensemble; remove it, or choose another output")
 
 
 def _add(member: Path, destination: Path) -> tuple[str, dict[str, Any]]:

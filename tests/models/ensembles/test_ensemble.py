@@ -71,6 +71,7 @@ def test_the_archive_predicts_its_members_vote(request, run_allennlp, tmp_path, 
 def test_evaluate_scores_the_vote_and_an_ensemble_can_be_a_member(arct_members, run_allennlp, tmp_path):
     assert ensemble(arct_members[:2], tmp_path / "inner.tar.gz") == 0
     assert ensemble([tmp_path / "inner.tar.gz", arct_members[2]], tmp_path / "vote.tar.gz") == 0
+    assert ensemble(arct_members[1:], tmp_path / "inner.tar.gz") == 0, "a rerun replaces an ensemble"
     run_allennlp("evaluate", tmp_path / "vote.tar.gz", ARCT, "--output-file", tmp_path / "metrics.json")
     predictor = Predictor.from_path(tmp_path / "vote.tar.gz")
     rows = list(predictor._dataset_reader.read(ARCT))
@@ -93,5 +94,7 @@ def test_wrong_members_are_refused(arct_members, pair_archive, train_config, tmp
         assert ensemble([pair_archive, member], tmp_path / "vote.tar.gz") == 1
         assert message in capsys.readouterr().err
     assert ensemble([pair_archive, two_classes], two_classes) == 1
-    assert "would be overwritten" in capsys.readouterr().err
+    assert "would destroy the input" in capsys.readouterr().err
+    assert ensemble(arct_members, two_classes) == 1
+    assert "is not an ensemble" in capsys.readouterr().err
     assert not (tmp_path / "vote.tar.gz").exists()

@@ -22,3 +22,10 @@ def test_a_changed_file_is_overwritten_only_by_force(tmp_path, capsys):
     assert changed.read_text(encoding="utf-8") == "mine"
     assert main(["configs", str(tmp_path), "--force"]) == 0
     assert changed.read_text(encoding="utf-8") != "mine"
+
+
+def test_force_does_not_write_through_a_link(tmp_path, save):
+    mine = save("mine")
+    (tmp_path / "bert.jsonnet").symlink_to(mine)
+    assert main(["configs", str(tmp_path), "--force"]) == 1
+    assert mine.read_bytes() == b"mine"

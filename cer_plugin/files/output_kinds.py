@@ -1,0 +1,30 @@
+"""How each kind of result begins, so that a rerun replaces its own output and nobody else's file."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from cer_plugin.errors import InputError
+from cer_plugin.files.text import PathLike
+
+
+@dataclass(frozen=True)
+class OutputKind:
+    name: str
+    start: bytes
+
+    def refuse_other_file(self, output: PathLike) -> None:
+        path = Path(output)
+        if not path.is_file() or str(path).startswith(("/dev/std", "/dev/fd/")):
+            return
+        with path.open("rb") as file:
+            start = file.read(2**20)
+        if start.strip() and not re.match(self.start, start):
+            cause = f"exists, and does not hold {self.name}; remove it, or choose another output"
+            raise InputError(output, None, cause)
+
+
+PREDICTIONS = OutputKind("predictions", rb'\{.*"(probabilities|probs|logits|loss|error)": ')
+METRICS = OutputKind("metrics", rb'\{\n((  .*\n)*  "loss": |(  ".*": [-\w.+]+,?\n)+\}\Z)')
+ARCT_SUBMISSION = OutputKind("a submission", rb"(\S+ [01]\n)+\Z")
+ANLI_SUBMISSION = OutputKind("a submission", rb"([12]\n)+\Z")
