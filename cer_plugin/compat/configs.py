@@ -15,6 +15,8 @@ from cer_plugin.files.outputs import replacing
 from cer_plugin.files.word_vectors import vector_width
 from cer_plugin.settings import Settings
 
+_VITAL_KEYS = {"model": "type", "dataset_reader": "type", "trainer": "type", "data_loader": "shuffle"}
+
 
 def add_jsonnet_functions(params: ModuleType) -> None:
     """`std.extVar` has no default and Jsonnet cannot look for files, so configs call `std.native`.
@@ -86,3 +88,24 @@ def write_config_whole(params: ModuleType) -> None:
     def to_file(original: Callable[..., Any], self: Any, params_file: str, *args: Any, **kwargs: Any) -> None:
         with replacing(params_file) as scratch:
             original(self, scratch, *args, **kwargs)
+
+
+def refuse_partial_sections(params: ModuleType) -> None:
+    """An object in `--overrides` replaces its whole section, where the user may mean to change one key."""
+
+    @around(params, "with_overrides")
+    def with_overrides(
+        original: Callable[..., Any], config: Any, overrides: dict[str, Any], prefix: str = ""
+    ) -> Any:
+        if not prefix and not isinstance(overrides, dict):
+            raise UserError("""--overrides must be a JSON object, such as '{"trainer.num_epochs": 1}'""")
+        for section, vital in () if prefix else _VITAL_KEYS.items():
+            old, new = config.get(section), overrides.get(section)
+            if not isinstance(old, dict) or not isinstance(new, dict) or "batch_sampler" in new:
+                continue
+            if old.get(vital) and vital not in new:
+                raise UserError(
+                    f"the override of '{section}' would replace that whole section, and drop its '{vital}'. "
+                    f'To change one key, name it with dots: "{section}.{next(iter(new), "KEY")}"'
+                )
+        return original(config, overrides, prefix)

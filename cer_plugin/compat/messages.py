@@ -11,6 +11,7 @@ from typing import Any
 
 from cer_plugin.compat.wrapping import around
 from cer_plugin.errors import UserError, describe
+from cer_plugin.files.standard_output import flushed_output
 
 # How a data loader's or a distributed worker's exception reaches the main process.
 _FROM_WORKER = re.compile(r".*^ *cer_plugin\.errors\.\w+: (.*?)\s*\Z", re.DOTALL | re.MULTILINE)
@@ -22,7 +23,10 @@ def report_errors_plainly(commands: ModuleType) -> None:
         from allennlp.common.util import SigTermReceived
 
         try:
-            original(*args, **kwargs)
+            with flushed_output():
+                original(*args, **kwargs)
+        except BrokenPipeError:  # The reader has gone, as with `| head`.
+            sys.exit(1)
         except (KeyboardInterrupt, SigTermReceived) as stop:
             print("interrupted", file=sys.stderr)
             sys.exit(130 if isinstance(stop, KeyboardInterrupt) else 143)

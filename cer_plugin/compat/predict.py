@@ -9,9 +9,11 @@ from types import ModuleType
 from typing import Any
 
 from cer_plugin.compat.devices import prefer_gpu, set_help
+from cer_plugin.compat.inputs import files_read
 from cer_plugin.compat.wrapping import around
 from cer_plugin.errors import UserError
-from cer_plugin.files.outputs import open_atomic
+from cer_plugin.files.output_kinds import PREDICTIONS
+from cer_plugin.files.outputs import open_atomic, refuse_overwriting
 
 
 def default_to_gpu_and_batches(predict: ModuleType) -> None:
@@ -46,6 +48,8 @@ def read_and_write_safely(predict: ModuleType) -> None:
             batch_size = 1 if input_file == "-" else getattr(predictor, "default_batch_size", 1)
         if batch_size < 1:
             raise UserError("--batch-size must be at least 1")
+        if output_file and hasattr(predictor, "read_inputs"):  # Another package's lines can have any form.
+            PREDICTIONS.refuse_other_file(output_file)
         original(self, predictor, input_file, None, batch_size, *args, **kwargs)
         self._output_path = output_file
 
@@ -62,9 +66,12 @@ def read_and_write_safely(predict: ModuleType) -> None:
             finish()  # Raises if some rows had errors; the output stays.
 
 
-def check_predictor_arguments(predict: ModuleType) -> None:
+def check_arguments(predict: ModuleType) -> None:
     @around(predict, "_get_predictor")
     def get_predictor(original: Callable[..., Any], arguments: argparse.Namespace) -> Any:
+        if arguments.output_file:
+            data = "/dev/stdin" if arguments.input_file == "-" else arguments.input_file
+            refuse_overwriting(arguments.output_file, files_read(arguments, data))
         try:
             settings = json.loads(arguments.predictor_args.strip() or "{}")
         except ValueError:

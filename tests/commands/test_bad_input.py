@@ -1,7 +1,10 @@
 import subprocess
 import sys
+from contextlib import redirect_stdout
+from pathlib import Path
 
 import pytest
+import torch
 
 GOOD = '{"sentence1": "It rained.", "sentence2": "The road was wet.", "label": "isCauseOf"}\n'
 BAD_FILES = {
@@ -80,3 +83,39 @@ def test_the_process_prints_one_line_and_fails(pair_archive, pairs_file, tmp_pat
     [message] = result.stderr.splitlines()
     assert message.startswith(f"error: {cut}: not a model archive, or truncated")
     assert (result.returncode, result.stdout) == (1, "")
+
+
+@pytest.mark.parametrize("command", ["evaluate", "predict"])
+def test_a_file_that_is_not_this_models_weights_is_named(
+    command, run_allennlp, pair_archive, pairs_file, save
+):
+    weights = torch.load(pair_archive.with_name("best.th"))
+    wrong = [
+        pairs_file,
+        pair_archive,
+        save(b"", "empty.th"),
+        save(pair_archive.with_name("best.th").read_bytes()[:9000]),
+    ]
+    for number, state in enumerate([[1], {"epoch": 1}, dict.fromkeys(weights, torch.zeros(1))]):
+        wrong.append(save(b"", f"{number}.th"))
+        torch.save(state, wrong[-1])
+    for file in wrong:
+        with pytest.raises(SystemExit, match=rf"\Aerror: .*{file.name}: .*weights.*\Z"):
+            run_allennlp(command, pair_archive, pairs_file, "--weights-file", file)
+
+
+@pytest.mark.parametrize("section", ["model", "trainer", "dataset_reader", "data_loader"])
+def test_a_nested_override_is_told_to_use_dots(section, train_into, tmp_path):
+    with pytest.raises(SystemExit, match=f'name it with dots: "{section}.seed"'):
+        train_into(tmp_path, {section: {"seed": 1}})
+
+
+def test_a_nested_override_of_an_archive_is_told_to_use_dots(evaluate, pair_archive, pairs_file):
+    with pytest.raises(SystemExit, match=r'name it with dots: "model\.seed"'):
+        evaluate(pair_archive, pairs_file, "-o", '{"model": {"seed": 1}}')
+
+
+def test_evaluating_into_a_full_disk_is_one_message(run_allennlp, pair_archive, pairs_file):
+    failure = pytest.raises(SystemExit, match=r"\Aerror: standard output: No space left on device\Z")
+    with Path("/dev/full").open("w", encoding="utf-8") as full, redirect_stdout(full), failure:
+        run_allennlp("evaluate", pair_archive, pairs_file)

@@ -18,10 +18,10 @@ def test_the_predictor_chooses_the_batch_size(run_allennlp, pair_archive, monkey
 def test_a_bad_line_is_named_and_the_earlier_output_kept(run_allennlp, pair_archive, tmp_path):
     rows, output = tmp_path / "rows.jsonl", tmp_path / "out.jsonl"
     rows.write_bytes(PAIRS.read_bytes() + b"{broken\n")
-    output.write_text("earlier", encoding="utf-8")
+    output.write_text('{"probabilities": {}}', encoding="utf-8")
     with pytest.raises(SystemExit, match=r"rows\.jsonl, line 17"):
         run_allennlp("predict", pair_archive, rows, "--output-file", output, "--batch-size", 4)
-    assert output.read_text(encoding="utf-8") == "earlier"
+    assert output.read_text(encoding="utf-8") == '{"probabilities": {}}'
 
 
 def test_a_stock_predictor_still_reads_its_own_lines(run_allennlp, stock_archive, tmp_path, capsys):

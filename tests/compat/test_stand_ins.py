@@ -1,5 +1,6 @@
 import importlib
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -21,8 +22,13 @@ def test_every_module_with_a_stand_in_imports_without_a_download(module, monkeyp
 
 
 def test_stand_ins_stay_out_of_sys_modules():
-    for name in ("torchvision", "fairscale", "boto3", "transformers", "lmdb"):
-        assert isinstance(sys.modules.get(name, sys), type(sys))
+    for module in STAND_INS:
+        importlib.import_module(module)
+    libraries = {library for stand_ins in STAND_INS.values() for library in stand_ins}
+    loaded = {name: sys.modules[name] for name in libraries if name in sys.modules}
+    assert {"transformers", "huggingface_hub"} <= loaded.keys()
+    for name, module in loaded.items():
+        assert Path(module.__spec__.origin or module.__path__[0]).exists(), name
 
 
 @pytest.mark.parametrize(

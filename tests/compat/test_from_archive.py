@@ -1,0 +1,23 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAIRS = ROOT / "fixtures" / "pairs.jsonl"
+
+
+@pytest.mark.parametrize("config", ["bert_mul", "esim"])
+def test_the_new_archive_needs_no_source(config, train_config, run_allennlp, tmp_path, capsys):
+    source = shutil.copy(train_config(config), tmp_path)
+    settings = {"model": {"type": "from_archive", "archive_file": source}, "data_loader.batches_per_epoch": 1}
+    archive = train_config(config, settings, data=None)
+    overrides = json.dumps(settings | {"trainer.num_epochs": 1})
+    jsonnet = ROOT / "training_config" / f"{config}.jsonnet"
+    run_allennlp("train", jsonnet, "-s", archive.parent, "-o", overrides, "--recover")
+    Path(source).unlink()
+    assert source.encode() not in archive.read_bytes()
+    capsys.readouterr()
+    run_allennlp("predict", archive, PAIRS)
+    assert capsys.readouterr().out.count('"probabilities"') == 16
