@@ -1,6 +1,6 @@
 """The `cer` command. Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`.
 
-Those modules import their machinery inside `run`, so that `cer --help` answers at once.
+A module's first line is its summary. Only the chosen one is imported, so `cer --help` answers at once.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import io
 import logging
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from cer_plugin import __version__
 from cer_plugin.errors import UserError, describe
@@ -28,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # Users' text may not fit the locale.
     try:
         with flushed_output():
-            arguments = _parser().parse_args(argv)
+            arguments = _parse(sys.argv[1:] if argv is None else argv)
             return arguments.run(arguments) or 0
     except BrokenPipeError:  # The reader has gone, as with `| head`.
         return 1
@@ -45,14 +46,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="cer", description="Directional reasoning over sentence pairs.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in _SUBCOMMANDS:
-        module = importlib.import_module(f"{__name__}.{name}")
-        summary = (module.__doc__ or "").partition("\n")[0]
-        subparser = subparsers.add_parser(name, help=summary, description=module.__doc__)
-        module.add_arguments(subparser)
-        subparser.set_defaults(run=module.run)
-    return parser
+        source = Path(__file__).with_name(f"{name}.py").read_text(encoding="utf-8")
+        subparser = subparsers.add_parser(name, help=source.partition("\n")[0].strip('"'))
+        if name in argv[:1]:
+            module = importlib.import_module(f"{__name__}.{name}")
+            subparser.description = module.__doc__
+            module.add_arguments(subparser)
+            subparser.set_defaults(run=module.run)
+    return parser.parse_args(argv)
