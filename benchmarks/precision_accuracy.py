@@ -8,8 +8,8 @@ from workload import print_table
 
 from cer_plugin import CausalScorer
 from cer_plugin.dataset_readers.pairs import PairReader
-from cer_plugin.models.augmentation import Augmentation
 from cer_plugin.records import LABELS
+from cer_plugin.sampling.expansion import Augmentation, expand_batch
 from cer_plugin.scoring.precision import has_bf16
 
 
@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("archives", nargs="+")
     arguments = parser.parse_args()
     rows = [instance["pairs"] for instance in PairReader().read(arguments.pairs)]
-    pairs = [*(row.pair for row in rows), *Augmentation().extra_pairs(rows, 0, in_batch=False)]
+    pairs = expand_batch(rows, Augmentation()).targets
     texts = [(pair.sentence1, pair.sentence2) for pair in pairs]
     gold = np.array([LABELS.index(pair.label) for pair in pairs])
     precisions = ["fp32", "int8", *(["bf16"] if has_bf16(torch.device("cpu")) else [])]

@@ -19,9 +19,9 @@ from allennlp.training import TrainerCallback
 from workload import BACKBONES, machine, print_table
 
 from cer_plugin.dataset_readers.pairs import PairReader
-from cer_plugin.models.augmentation import Augmentation
 from cer_plugin.nn.kernels import PREFER_ONEDNN
 from cer_plugin.records import LABELS
+from cer_plugin.sampling.expansion import Augmentation, expand_batch
 
 ROWS, WARM_UP_STEPS = 2000, 2
 SNLI_LABELS = dict(zip(LABELS, ["entailment", "contradiction", "neutral"], strict=True))
@@ -56,7 +56,7 @@ class Stopwatch(TrainerCallback):
 
 def write_augmented(source: str, target: Path) -> None:
     rows = [instance["pairs"] for instance in PairReader(max_instances=ROWS).read(source)]
-    pairs = [*(row.pair for row in rows), *Augmentation().extra_pairs(rows, 0, in_batch=False)]
+    pairs = expand_batch(rows, Augmentation()).targets
     lines = (
         {"sentence1": pair.sentence1, "sentence2": pair.sentence2, "gold_label": SNLI_LABELS[pair.label]}
         for pair in pairs

@@ -7,7 +7,7 @@ from overrides import overrides
 from cer_plugin.dataset_readers.untokenised_field import UntokenisedField
 from cer_plugin.nn.tokenizer import split_words
 from cer_plugin.records import Pair
-from cer_plugin.sampling.pair_split import PairSplit
+from cer_plugin.sampling.pair_split import IndexedSplit
 
 WORD_NAMESPACE = "tokens"
 
@@ -15,7 +15,7 @@ WORD_NAMESPACE = "tokens"
 class PairField(UntokenisedField):
     __slots__ = ("pair", "split")
 
-    def __init__(self, pair: Pair, split: PairSplit | None = None) -> None:
+    def __init__(self, pair: Pair, split: IndexedSplit | None = None) -> None:
         self.pair = pair
         self.split = split
 

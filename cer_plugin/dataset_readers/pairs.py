@@ -14,7 +14,7 @@ from cer_plugin.files.row import Row
 from cer_plugin.formats.plain_pairs import pair_from_row
 from cer_plugin.formats.sample import warn_if_sample
 from cer_plugin.records import Pair
-from cer_plugin.sampling.pair_split import PairSplit
+from cer_plugin.sampling.pair_split import IndexedSplit, PairSplit
 
 logger = logging.getLogger(__name__)
 
@@ -34,10 +34,11 @@ class PairReader(StreamingReader):
         if self.max_instances is not None:
             # It is kept in the archive, so it cuts what `evaluate` reads too.
             logger.warning("reading at most %d pairs of each file (max_instances)", self.max_instances)
-        for index, pair in self.shard_iterable(enumerate(split.pairs())):
-            if index == 0:
+        indexed, pairs = split.indexed()
+        for number, pair in self.shard_iterable(enumerate(pairs)):
+            if number == 0:
                 warn_if_sample(Path(split.sources[0].file).parent, pair.source)
-            yield self.instance(pair, split)
+            yield self.instance(pair, indexed)
 
     @overrides(check_signature=False)
     def text_to_instance(self, sentence1: str, sentence2: str, label: str | None = None) -> Instance:
@@ -45,7 +46,7 @@ class PairReader(StreamingReader):
         return self.instance(pair_from_row(Row.from_object(cells)))
 
     @staticmethod
-    def instance(pair: Pair, split: PairSplit | None = None) -> Instance:
+    def instance(pair: Pair, split: IndexedSplit | None = None) -> Instance:
         return Instance({"pairs": PairField(pair, split)})
 
 

@@ -1,10 +1,11 @@
-"""What all pair models share: augmentation, the loss, the metrics and the set of trained labels."""
+"""What all pair models share: the loss, the metrics and the set of trained labels."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from allennlp.common import FromParams
 from allennlp.data import Vocabulary
 from overrides import overrides
 from torch import Tensor
@@ -13,14 +14,30 @@ from torch.nn import functional
 from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.errors import UserError
 from cer_plugin.metrics.relation_metrics import RelationMetrics
-from cer_plugin.models.augmentation import Augmentation
 from cer_plugin.models.stored_model import StoredModel
 from cer_plugin.nn.head import cause_log_odds
 from cer_plugin.nn.packing import Indices
-from cer_plugin.records import CAUSE, EFFECT, LABELS, MIRROR_COLUMNS, NO_RELATION, Pair
+from cer_plugin.records import CAUSE, LABELS, MIRROR_COLUMNS, NO_RELATION, Pair
+from cer_plugin.sampling.expansion import Augmentation, Expansion, expand_batch
 
-CHOICES_KEY = "beats_distractor"
-"""In the output: for each labelled row that has a distractor, whether the right alternative scored higher."""
+SCORED_KEY = "scored"
+"""In the output for labelled rows: a `Scored`."""
+
+Order = tuple[str, str]
+
+
+class Scored(NamedTuple):
+    """Every pair that counted in a batch's metrics."""
+
+    targets: list[Pair]
+    probabilities: np.ndarray
+    """(targets, labels)"""
+    beats_distractor: list[bool]
+    """For each target that has a `rival`, in order. Empty in training without a `choice_weight`."""
+
+
+class AddedPairs(Augmentation, FromParams):
+    """A config's `training_pairs` or `evaluation_pairs`."""
 
 
 class PairModel(StoredModel):
@@ -35,16 +52,16 @@ class PairModel(StoredModel):
     def __init__(
         self,
         vocab: Vocabulary,
-        training_pairs: Augmentation | None = None,
-        evaluation_pairs: Augmentation | None = None,
+        training_pairs: AddedPairs | None = None,
+        evaluation_pairs: AddedPairs | None = None,
         one_way: bool = False,
         seed: int = 0,
         choice_weight: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
-        self.training_pairs = training_pairs or Augmentation(reverse=not one_way)
-        self.evaluation_pairs = evaluation_pairs or Augmentation(reverse=not one_way)
+        self.training_pairs = training_pairs or AddedPairs(reverse=not one_way)
+        self.evaluation_pairs = evaluation_pairs or AddedPairs(reverse=not one_way)
         if one_way and (self.training_pairs.reverse or self.evaluation_pairs.reverse):
             raise UserError("one_way needs reverse: false in training_pairs and evaluation_pairs")
         self.one_way = one_way
@@ -61,6 +78,10 @@ class PairModel(StoredModel):
     def truncates(self, sentences: Sequence[str]) -> list[bool]:
         raise NotImplementedError
 
+    def temperature_to_fit(self) -> Tensor | None:
+        """The scalar buffer that `pair_logits` divides by, if the trainer is to calibrate the model."""
+        return None
+
     @property
     def trained_labels(self) -> tuple[str, ...]:
         return tuple(label for label, known in zip(LABELS, self._known().tolist(), strict=True) if known)
@@ -76,81 +97,76 @@ class PairModel(StoredModel):
     @overrides(check_signature=False)
     def forward(self, pairs: list[PairField]) -> dict[str, Any]:
         """`probabilities` is (batch, labels), for the rows as given; added pairs show only in the metrics."""
-        given = [(row.pair.sentence1, row.pair.sentence2) for row in pairs]
-        targets = self._targets(pairs)
-        wanted = [*given, *((pair.sentence1, pair.sentence2) for pair in targets)]
+        given = [_order(row.pair) for row in pairs]
+        batch = self.expand(pairs)
+        rivals = batch.rivals if self.choice_weight or not self.training else []
+        choices = [pair.cause_and_effect for both in rivals for pair in both]
+        wanted = [*given, *map(_order, batch.targets)]
         if not self.training:
-            wanted += [(pair.sentence2, pair.sentence1) for pair in targets if pair.label != NO_RELATION]
-        choices = _choices(pairs) if targets and (self.choice_weight or not self.training) else []
-        wanted += choices
-        place = {order: index for index, order in enumerate(dict.fromkeys(wanted))}
-        logits = self._logits_of(list(place)).float()
-        if not targets:
-            return {"probabilities": self.probabilities(logits)[[place[order] for order in given]]}
-
-        gold = np.array([LABELS.index(str(pair.label)) for pair in targets])
-        rows = [place[pair.sentence1, pair.sentence2] for pair in targets]
+            wanted += [
+                (pair.sentence2, pair.sentence1) for pair in batch.targets if pair.label != NO_RELATION
+            ]
+        place = {order: row for row, order in enumerate(dict.fromkeys(wanted + choices))}
+        logits = self._logits_of(list(place))
         if self.training:
-            self.seen_labels[np.unique(gold).tolist()] = True
-        probabilities = self.probabilities(logits.detach())
-        # Row -1 stands for an order that was not computed.
-        table = np.vstack([probabilities.cpu().numpy(), np.full(len(LABELS), np.nan)])
-        mirrors = [place.get((pair.sentence2, pair.sentence1), -1) for pair in targets]
-        is_reversed = np.array([pair.reversed and not self.one_way for pair in targets])
-        self._metrics(table[rows], gold, is_reversed, table[mirrors], one_way=self.one_way)
-        choice_rows = [place[order] for order in choices]
-        causal = table[choice_rows, LABELS.index(CAUSE)]
-        won = (causal[0::2] > causal[1::2]).tolist()
-        self._metrics.count_choices(won)
-
-        loss = functional.cross_entropy(logits[rows], torch.from_numpy(gold).to(logits.device))
-        if self.training and choices:
-            odds = cause_log_odds(logits[choice_rows])
-            loss = loss + self.choice_weight * functional.softplus(odds[1::2] - odds[0::2]).sum() / len(pairs)
-        return {
-            "probabilities": probabilities[[place[order] for order in given]],
-            CHOICES_KEY: won,
-            "loss": loss,
-            self.batch_weight_key: torch.tensor(len(targets)),
+            self.seen_labels[_gold(batch.targets).tolist()] = True
+        probabilities = self.probabilities(logits.detach() if batch.targets else logits)
+        output = {"probabilities": probabilities[[place[order] for order in given]]}
+        if not batch.targets:
+            return output
+        return output | {
+            "loss": self._batch_loss(logits, place, batch.targets, choices, len(pairs)),
+            SCORED_KEY: self._update_metrics(probabilities, place, batch.targets, choices),
+            self.batch_weight_key: torch.tensor(len(batch.targets)),
         }
 
-    def labelled_logits(self, pairs: list[PairField]) -> tuple[Tensor, Tensor]:
-        """The logits and label numbers of the rows and the pairs added to them. Unknown classes are -inf."""
-        targets = self._targets(pairs)
-        logits = self._logits_of([(pair.sentence1, pair.sentence2) for pair in targets]).float()
-        gold = torch.tensor([LABELS.index(str(pair.label)) for pair in targets], device=logits.device)
-        known = self._known()
+    def expand(self, rows: list[PairField]) -> Expansion:
+        """`expand_batch` under this model's settings, for training or for evaluation."""
+        augmentation = self.training_pairs if self.training else self.evaluation_pairs
+        # From torch's generator, so that negatives follow the run's seed, and a recovered run repeats them.
+        step_seed = int(torch.randint(2**62, ())) if self.training else None
+        return expand_batch(rows, augmentation, seed=self.seed, step_seed=step_seed, one_way=self.one_way)
+
+    def labelled_logits(self, targets: list[Pair]) -> tuple[Tensor, Tensor]:
+        """Logits and label numbers. An untrained class is -inf, and pairs of that class are left out."""
+        logits, known = self._logits_of(list(map(_order, targets))), self._known()
+        gold = torch.from_numpy(_gold(targets)).to(logits.device)
         return logits.masked_fill(~known, -torch.inf)[known[gold]], gold[known[gold]]
 
-    def _logits_of(self, orders: list[tuple[str, str]]) -> Tensor:
+    def _logits_of(self, orders: list[Order]) -> Tensor:
         numbers: dict[str, int] = {}
         indices = np.array([[numbers.setdefault(text, len(numbers)) for text in order] for order in orders])
-        return self.pair_logits(list(numbers), indices[:, 0], indices[:, 1])
+        return self.pair_logits(list(numbers), indices[:, 0], indices[:, 1]).float()
 
-    def _targets(self, batch: list[PairField]) -> list[Pair]:
-        """The pairs to learn from or be scored on; none for a batch that is only to be predicted."""
-        unlabelled = next((row for row in batch if row.pair.label is None), None)
-        if unlabelled is not None:
-            if unlabelled.split is not None:
-                unlabelled.split.require_labels()
-            return []
-        if self.one_way:
-            batch = [
-                PairField(row.pair.mirrored(), row.split) if row.pair.label == EFFECT else row
-                for row in batch
-            ]
-        if self.training:
-            # From torch's generator, so that negatives change with each step and follow the run's seed.
-            seed = self.seed + int(torch.randint(2**62, ()))
-            extra = self.training_pairs.extra_pairs(batch, seed, in_batch=True)
-        else:
-            extra = self.evaluation_pairs.extra_pairs(batch, self.seed, in_batch=False)
-        return [*(row.pair for row in batch), *extra]
+    def _batch_loss(
+        self, logits: Tensor, place: dict[Order, int], targets: list[Pair], choices: list[Order], rows: int
+    ) -> Tensor:
+        """`choices` holds right and wrong alternatives in turn."""
+        gold = torch.from_numpy(_gold(targets)).to(logits.device)
+        loss = functional.cross_entropy(logits[[place[_order(pair)] for pair in targets]], gold)
+        if not (self.training and choices):
+            return loss
+        odds = cause_log_odds(logits[[place[order] for order in choices]])
+        return loss + self.choice_weight * functional.softplus(odds[1::2] - odds[0::2]).sum() / rows
+
+    def _update_metrics(
+        self, probabilities: Tensor, place: dict[Order, int], targets: list[Pair], choices: list[Order]
+    ) -> Scored:
+        # Row -1 stands for an order that was not computed.
+        table = np.vstack([probabilities.cpu().numpy(), np.full(len(LABELS), np.nan)])
+        own = table[[place[_order(pair)] for pair in targets]]
+        mirrors = table[[place.get((pair.sentence2, pair.sentence1), -1) for pair in targets]]
+        is_reversed = np.array([pair.reversed and not self.one_way for pair in targets])
+        self._metrics(own, _gold(targets), is_reversed, mirrors, one_way=self.one_way)
+        causal = table[[place[order] for order in choices], LABELS.index(CAUSE)]
+        won = (causal[0::2] > causal[1::2]).tolist()
+        self._metrics.count_choices(won)
+        return Scored(targets, own, won)
 
     @overrides(check_signature=False)
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
         rows = output_dict["probabilities"].tolist()
-        hidden = (self.batch_weight_key, CHOICES_KEY)
+        hidden = (self.batch_weight_key, SCORED_KEY)
         return {
             **{name: value for name, value in output_dict.items() if name not in hidden},
             "label": [LABELS[row.index(max(row))] for row in rows],
@@ -162,6 +178,9 @@ class PairModel(StoredModel):
         return self._metrics.get_metric(reset)
 
 
-def _choices(batch: list[PairField]) -> list[tuple[str, str]]:
-    """For each row with a distractor: the row and then its rival, both cause first."""
-    return [pair.cause_and_effect for row in batch if (rival := row.pair.rival) for pair in (row.pair, rival)]
+def _order(pair: Pair) -> Order:
+    return pair.sentence1, pair.sentence2
+
+
+def _gold(pairs: list[Pair]) -> np.ndarray:
+    return np.array([LABELS.index(str(pair.label)) for pair in pairs], dtype=np.int64)

@@ -3,8 +3,9 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,9 +39,10 @@ class Source(NamedTuple):
     preparation: Preparation | None = None
 
 
+@dataclass(frozen=True)
 class PairSplit:
-    def __init__(self, sources: tuple[Source, ...], format: str) -> None:
-        self.sources, self.format = sources, format
+    sources: tuple[Source, ...]
+    format: str
 
     @staticmethod
     def open(data_path: Any, format: str = "auto") -> "PairSplit":
@@ -50,11 +52,7 @@ class PairSplit:
         "odd" and "even" go by id. Its `without_stories` lists aNLI files, whose stories are left out of ROC.
         Its `format` overrides the reader's, and its `prepare` is a `Preparation` for each of its files.
         """
-        return _shared(tuple(_sources(data_path)), format)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Every instance from a loader's worker carries its split; they must all arrive as one object.
-        return _shared, (self.sources, self.format)
+        return PairSplit(tuple(_sources(data_path)), format)
 
     def pairs(self, *, labelled: bool = False, quiet: bool = False) -> Iterator[Pair]:
         for source in self.sources:
@@ -80,18 +78,35 @@ class PairSplit:
             without_stories=_anli_stories(source.without_stories) if source.without_stories else None,
         )
 
-    def require_labels(self) -> None:
-        """Raise at the first row without a label."""
-        more_itertools.consume(self.pairs(labelled=True, quiet=True))
+    def indexed(self) -> tuple["IndexedSplit", Iterable[Pair]]:
+        """The index, which takes a pass of its own, and the pairs. A pipe's pairs are held in memory."""
+        if all(Path(source.file).is_file() for source in self.sources):
+            return IndexedSplit(self), self.pairs()
+        pairs = list(self.pairs(labelled=True))
+        return IndexedSplit(self, pairs), pairs
 
-    @cached_property
-    def negatives(self) -> NegativeSampler:
-        """Costs a second pass over the files, so predicting never asks for it."""
-        for source in self.sources:
-            if not Path(source.file).is_file():
-                cause = "is read twice for training or evaluation, so it cannot be a pipe"
-                raise InputError(source.file, None, cause)
-        return NegativeSampler(self.pairs(labelled=True, quiet=True))
+
+class IndexedSplit:
+    """All that expanding a batch needs to know of the whole split, so that no model reads a file."""
+
+    def __init__(self, split: PairSplit, pairs: list[Pair] | None = None) -> None:
+        self._split = split
+        self._versions = tuple(Path(source.file).stat().st_mtime_ns for source in split.sources)
+        self.fault: InputError | None = None
+        """Why nothing can be learnt or scored, such as a row without a label. It can still be predicted."""
+        try:
+            self.negatives = NegativeSampler(pairs or split.pairs(labelled=True, quiet=True))
+        except InputError as fault:
+            self.fault = fault
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Every batch from a loader's worker carries its split, and the index is too large to send each time.
+        return _received, (self._split, self._versions)
+
+
+@lru_cache(maxsize=4)
+def _received(split: PairSplit, versions: object) -> IndexedSplit:
+    return IndexedSplit(split)
 
 
 def _anli_stories(files: tuple[str, ...]) -> AnliStories:
@@ -126,16 +141,6 @@ def _preparation(settings: Any) -> Preparation | None:
         return None if settings is None else Preparation.model_validate(given)
     except ValidationError as error:
         raise UserError(f'a data path\'s "prepare" is wrong: {first_fault(error)}') from None
-
-
-def _shared(sources: tuple[Source, ...], format: str) -> PairSplit:
-    statuses = (Path(source.file).stat() for source in sources)
-    return _by_version(sources, format, tuple((s.st_ino, s.st_mtime_ns, s.st_size) for s in statuses))
-
-
-@lru_cache(maxsize=8)
-def _by_version(sources: tuple[Source, ...], format: str, versions: object) -> PairSplit:
-    return PairSplit(sources, format)
 
 
 def data_files(name: str | os.PathLike[str]) -> list[str]:

@@ -13,9 +13,10 @@ from allennlp.training import GradientDescentTrainer, Trainer
 from overrides import overrides
 
 from cer_plugin.errors import UserError
-from cer_plugin.models.pairs.pair_classifier import PairClassifier
+from cer_plugin.formats.sample import holds_sample
+from cer_plugin.models.pair_model import PairModel
 from cer_plugin.nn.memory import reuse_all_memory
-from cer_plugin.training.calibration import calibrate
+from cer_plugin.training.calibration import NO_FIT, UNFITTED, calibrate
 
 logger = logging.getLogger(__name__)
 
@@ -41,14 +42,26 @@ class CerTrainer(GradientDescentTrainer):
         self._shuffle_seed = random.getrandbits(32)
         self._seeded_step: int | None = None
         self._weighted_loss = self._loss_weight = 0.0
-        if self._to_calibrate and self._validation_data_loader is None:
+        self._on_sample = holds_sample(getattr(self.data_loader, "data_path", None))
+        if self._temperature is not None and self._validation_data_loader is None:
             raise UserError(
                 "a calibrated model needs a validation_data_path; or set model.calibrated to false"
             )
 
     @property
-    def _to_calibrate(self) -> PairClassifier | None:
-        return self.model if isinstance(self.model, PairClassifier) and self.model.head.calibrated else None
+    def _temperature(self) -> torch.Tensor | None:
+        return self.model.temperature_to_fit() if isinstance(self.model, PairModel) else None
+
+    @overrides(check_signature=False)
+    def train(self) -> dict[str, Any]:
+        metrics = super().train()
+        # The model now has its best epoch's weights. A run on the sample only shows that training works.
+        if self._primary and self._temperature == UNFITTED and not self._on_sample:
+            raise UserError(
+                f"{NO_FIT}. No archive was made, but {self._serialization_dir} holds the weights. "
+                "Give it more validation data, or set model.calibrated to false"
+            )
+        return metrics
 
     @overrides(check_signature=False)
     def batch_outputs(self, batch: Any, for_training: bool) -> dict[str, torch.Tensor]:
@@ -79,10 +92,13 @@ class CerTrainer(GradientDescentTrainer):
     def _validation_loss(self, epoch: int) -> tuple[float, float | None, float]:
         """Weighted as in `allennlp evaluate`, so that batch size and workers do not change the loss."""
         self._weighted_loss = self._loss_weight = 0.0
-        if model := self._to_calibrate:
+        if (temperature := self._temperature) is not None:
             # Before the weights are saved, so that every checkpoint that can become the archive is finished.
-            temperature = calibrate(model, self._validation_data_loader)
-            logger.info("Calibrated on the validation data: the temperature is %.2f", temperature)
+            calibrate(self.model, temperature, self._validation_data_loader)
+            if temperature == UNFITTED:
+                logger.warning("After this epoch, %s", NO_FIT)
+            else:
+                logger.info("Calibrated on the validation data: the temperature is %.2f", temperature)
         with self._validating_alone():
             _, penalty, batches = super()._validation_loss(epoch)
         if penalty and batches:

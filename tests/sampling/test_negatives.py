@@ -36,10 +36,3 @@ def test_the_pool_is_a_bounded_sample_of_the_whole_split(monkeypatch):
     rows = pairs(1000)
     drawn = NegativeSampler(rows).draw(Pair("New.", "Newer.", CAUSE, source="a"), 100, seed=0)
     assert len(drawn) == 20 and max(int(row.sentence2[8:-1]) for row in drawn) > 500
-
-
-def test_it_notes_what_the_split_holds_already():
-    plain = NegativeSampler(pairs(2))
-    exported = NegativeSampler([pairs(1)[0].mirrored(), Pair("A.", "B.", NO_RELATION)])
-    assert not plain.holds_reversed and not plain.holds_negatives
-    assert exported.holds_reversed and exported.holds_negatives and not exported.is_known("A.", "B.")

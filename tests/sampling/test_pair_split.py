@@ -1,4 +1,6 @@
+import os
 import pickle
+import threading
 
 import pytest
 
@@ -27,10 +29,19 @@ def test_parts_divide_the_documents(save):
     assert {pair.document for pair in train}.isdisjoint(pair.document for pair in dev)
 
 
-def test_one_object_serves_a_file_until_it_changes(save):
-    split = PairSplit.open(save(table([1])))
-    assert pickle.loads(pickle.dumps(split)) is split and not split.negatives.is_known("A2", "B2")
-    assert PairSplit.open(save(table([1, 2]))).negatives.is_known("A2", "B2")
+def test_a_received_index_is_made_once_until_its_file_changes(save):
+    path = save(table([1]))
+    sent = pickle.dumps(PairSplit.open(path).indexed()[0])
+    assert pickle.loads(sent) is pickle.loads(sent)
+    os.utime(save(table([1, 2])), (0, 0))
+    assert pickle.loads(pickle.dumps(PairSplit.open(path).indexed()[0])).negatives.is_known("A2", "B2")
+
+
+def test_a_pipe_is_read_once(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=[table([1, 2])], daemon=True).start()
+    index, pairs = PairSplit.open(pipe).indexed()
+    assert len(pairs) == 2 and index.negatives.is_known("A2", "B2")
 
 
 def test_faults_are_named(save, tmp_path):
@@ -41,5 +52,3 @@ def test_faults_are_named(save, tmp_path):
     ]:
         with pytest.raises(UserError, match=message):
             PairSplit.open(path)
-    with pytest.raises(UserError, match="line 2: 'label' is missing"):
-        PairSplit.open(save("sentence1,sentence2\nA,B")).require_labels()

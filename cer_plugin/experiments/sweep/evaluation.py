@@ -14,14 +14,12 @@ from allennlp.models.archival import Archive, load_archive
 from allennlp.nn.util import move_to_device
 from more_itertools import chunked
 
-from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.errors import UserError
 from cer_plugin.experiments.sweep import provenance
 from cer_plugin.experiments.sweep.records import EvaluationRecord, PlannedEvaluation, write_predictions
-from cer_plugin.models.augmentation import Augmentation
 from cer_plugin.models.choosers.choice_model import ChoiceModel
-from cer_plugin.models.pair_model import CHOICES_KEY, PairModel
-from cer_plugin.records import EFFECT, LABELS
+from cer_plugin.models.pair_model import SCORED_KEY, PairModel
+from cer_plugin.records import LABELS
 
 Item = dict[str, Any]
 
@@ -101,8 +99,9 @@ class _Scorer:
         with torch.no_grad():
             output = self._model(**move_to_device(batch.as_tensor_dict(), self._device))
         if output.get("loss") is not None:
-            self._loss += float(output["loss"]) * len(instances)
-            self._weight += len(instances)
+            weight = float(output.get(getattr(self._model, "batch_weight_key", ""), len(instances)))
+            self._loss += float(output["loss"]) * weight
+            self._weight += weight
         scores = next((output[key] for key in _SCORE_KEYS if key in output), None)
         if scores is None and "logits" not in output:
             raise UserError(f"the model's output has neither logits nor {' or '.join(_SCORE_KEYS)}")
@@ -124,41 +123,28 @@ class _ChoiceScorer(_Scorer):
 
 
 class _PairScorer(_Scorer):
-    """The model's reversed and negative pairs are items too, so they are made here and passed as rows."""
+    """The model's reversed and negative pairs are items too."""
 
     def items(self, batches: Iterable[list[Instance]]) -> Iterator[Item]:
-        model, seen = self._model, Counter[str]()
-        augmentation, model.evaluation_pairs = model.evaluation_pairs, Augmentation(False, 0)
-        try:
-            for batch in batches:
-                rows = self._with_extra_pairs([instance["pairs"] for instance in batch], augmentation)
-                table, output = self._forward([Instance({"pairs": row}) for row in rows])
-                won = iter(output[CHOICES_KEY])
-                for row, scores in zip(rows, table, strict=True):
-                    sentences = [row.pair.sentence1, row.pair.sentence2]
-                    key = provenance.digest([*sentences, row.pair.label])[:16]
-                    seen[key] += 1
-                    yield {
-                        "key": f"{key}-{seen[key]}",
-                        "group": provenance.digest(sorted(sentences))[:16],
-                        "sentence1": sentences[0],
-                        "sentence2": sentences[1],
-                        "reversed": row.pair.reversed,
-                        "gold": row.pair.label,
-                        "predicted": LABELS[scores.index(max(scores))],
-                        "probabilities": dict(zip(LABELS, scores, strict=True)),
-                        **({CHOICES_KEY: bool(next(won))} if row.pair.rival else {}),
-                    }
-        finally:
-            model.evaluation_pairs = augmentation
-
-    def _with_extra_pairs(self, rows: list[PairField], augmentation: Augmentation) -> list[PairField]:
-        for row in rows:
-            if row.pair.label is None and row.split is not None:
-                row.split.require_labels()
-        if self._model.one_way:
-            rows = [PairField(r.pair.mirrored(), r.split) if r.pair.label == EFFECT else r for r in rows]
-        return [*rows, *map(PairField, augmentation.extra_pairs(rows, self._model.seed, in_batch=False))]
+        seen = Counter[str]()
+        for batch in batches:
+            scored = self._forward(batch)[1][SCORED_KEY]
+            won = iter(scored.beats_distractor)
+            for pair, scores in zip(scored.targets, scored.probabilities.tolist(), strict=True):
+                sentences = [pair.sentence1, pair.sentence2]
+                key = provenance.digest([*sentences, pair.label])[:16]
+                seen[key] += 1
+                yield {
+                    "key": f"{key}-{seen[key]}",
+                    "group": provenance.digest(sorted(sentences))[:16],
+                    "sentence1": sentences[0],
+                    "sentence2": sentences[1],
+                    "reversed": pair.reversed,
+                    "gold": pair.label,
+                    "predicted": LABELS[scores.index(max(scores))],
+                    "probabilities": dict(zip(LABELS, scores, strict=True)),
+                    **({"beats_distractor": next(won)} if pair.rival else {}),
+                }
 
 
 def _scorer_for(model: Model, device: int) -> _Scorer:

@@ -47,5 +47,9 @@ class PairClassifier(PairModel):
         return self.head(self.encoder, self.encoder.encode(self.encoder.tokenizer(sentences)), first, second)
 
     @overrides
+    def temperature_to_fit(self) -> Tensor | None:
+        return self.head.temperature if self.head.calibrated else None
+
+    @overrides
     def truncates(self, sentences: Sequence[str]) -> list[bool]:
         return self.encoder.tokenizer.truncates(sentences)

@@ -1,11 +1,13 @@
 import itertools
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
 from cer_plugin.corpus.dataset.duplicates import CONTRADICTED, DUPLICATE
 from cer_plugin.records import CAUSE, EFFECT, MIRROR, NO_RELATION
+from cer_plugin.sampling.expansion import Augmentation, expand_batch
 from cer_plugin.sampling.pair_split import PairSplit
 
 
@@ -133,8 +135,9 @@ def test_exported_rows(dataset, corpus):
         assert all(sources[sentence] == row["source"] for row in negatives for sentence in unordered(row))
         assert sum(row["sentence1"].startswith("Effect") for row in negatives) == len(negatives) / 2
         assert dataset.manifest["splits"][name]["rows"] == len(exported)
-    sampler = PairSplit.open(dataset.output / "dev.jsonl").negatives
-    assert sampler.holds_reversed and sampler.holds_negatives
+    index, pairs = PairSplit.open(dataset.output / "dev.jsonl").indexed()
+    rows = [SimpleNamespace(pair=pair, split=index) for pair in pairs]
+    assert len(expand_batch(rows, Augmentation()).targets) == len(rows)
 
 
 def test_test_augmented_reverses_all_but_train(dataset, corpus):

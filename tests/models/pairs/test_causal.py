@@ -10,10 +10,9 @@ from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
 from cer_plugin import CausalScorer
-from cer_plugin.dataset_readers.pair_field import PairField
+from cer_plugin.dataset_readers.pairs import PairReader
 from cer_plugin.metrics.calibration_error import calibration_error, gaps_by_bin
-from cer_plugin.models.augmentation import Augmentation
-from cer_plugin.records import CAUSE, NO_RELATION, Pair
+from cer_plugin.records import CAUSE, EFFECT
 from cer_plugin.sampling.pair_split import PairSplit
 
 ROOT = Path(__file__).parents[3]
@@ -40,20 +39,38 @@ def data(data_folder, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def archive(train_config, data, tiny_mpnet):
-    overrides = {"trainer.num_epochs": 2, "trainer.optimizer.lr": 3e-3, "model.encoder.frozen_layers": 1}
+    overrides = {"trainer.num_epochs": 4, "trainer.optimizer.lr": 3e-3, "model.encoder.frozen_layers": 1}
+    # So that a tiny model beats chance on its validation data.
+    overrides |= {"validation_data_path": str(data / "atomic/train.tsv"), "model.similarity": 1}
     return train_config("causal", overrides, backbone=tiny_mpnet, data=None, CER_DATA=str(data))
 
 
 def test_the_archive_holds_the_temperature_with_the_least_validation_loss(archive):
-    loaded = load_archive(archive)
-    model, paths = loaded.model.eval(), loaded.config.as_dict(quiet=True)["validation_data_path"]
-    rows = [instance["pairs"] for instance in loaded.validation_dataset_reader.read(paths)]
-    fitted, losses = float(model.head.temperature), []
+    model = load_archive(archive).model.eval()
+    paths = json.loads(archive.with_name("config.json").read_bytes())["validation_data_path"]
+    rows = [instance["pairs"] for instance in PairReader().read(paths)]
+    fitted, losses = float(model.temperature_to_fit()), []
     for factor in (1, 0.9, 1.1):
-        model.head.temperature.fill_(min(fitted * factor, 8))  # The highest that is tried.
+        model.temperature_to_fit().fill_(fitted * factor)
         with torch.no_grad():
             losses.append(float(model(rows)["loss"]))
-    assert losses[0] == min(losses)
+    assert fitted != 1 and losses[0] < min(losses[1:])
+
+
+@pytest.mark.parametrize("is_right", [True, False])
+def test_a_temperature_at_the_end_of_its_range_makes_no_archive(is_right, train_config, save):
+    row = {"sentence1": "It froze.", "sentence2": "I slid."}
+    train, dev = (
+        save(json.dumps({**row, "label": label}), f"{name}.jsonl")
+        for name, label in (("train", CAUSE), ("dev", CAUSE if is_right else EFFECT))
+    )
+    overrides = {
+        "validation_data_path": str(dev),
+        "trainer.num_epochs": 5,
+        "trainer.optimizer.lr": 1e-2,
+    }
+    with pytest.raises(SystemExit, match="cannot be calibrated"):
+        train_config("causal", overrides | {"model.encoder.frozen_layers": 0}, data=train)
 
 
 def test_scorer_and_predictor_agree_and_the_two_orders_mirror(archive):
@@ -102,13 +119,6 @@ def test_calibration_error_by_hand():
     probabilities = np.array([[0.9, 0.1, 0.0]] * 4 + [[0.2, 0.5, 0.3]] * 4)
     gold = np.array([0, 0, 1, 1, 1, 1, 1, 2])
     assert calibration_error(gaps_by_bin(probabilities, gold), 8) == pytest.approx((0.4 + 0.25) / 2)
-
-
-def test_a_distractor_is_a_negative_unless_the_split_relates_it():
-    wrong, right = (Pair("a", "b", CAUSE, distractor=text) for text in "xc")
-    batch = [PairField(pair) for pair in (wrong, right, Pair("a", "c", CAUSE))]
-    extra = Augmentation(reverse=False, negatives=0, distractors=True).extra_pairs(batch, 0, in_batch=True)
-    assert list(extra) == [Pair("a", "x", NO_RELATION)]
 
 
 @pytest.mark.parametrize("profile", ["small", "base"])
