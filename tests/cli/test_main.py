@@ -1,3 +1,4 @@
+import importlib
 import os
 import subprocess
 import sys
@@ -5,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cer_plugin.cli import main
+from cer_plugin.cli import _SUBCOMMANDS, main
 
 
 def run_buffered(arguments, stdout):
@@ -41,11 +42,20 @@ try:
     main(["--help"])
 finally:
     loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
-    print(*loaded - {*sys.stdlib_module_names, "__mp_main__"})
+    print(*loaded - sys.stdlib_module_names)
 """
     assert (
         subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1] == "cer_plugin"
     )
+
+
+@pytest.mark.parametrize("name", _SUBCOMMANDS)
+def test_every_command_has_a_summary_and_help(name, capsys):
+    for arguments in (["--help"], [name, "--help"]):
+        with pytest.raises(SystemExit, match="0"):
+            main(arguments)
+        summary = importlib.import_module(f"cer_plugin.cli.{name}").__doc__.splitlines()[0]
+        assert "".join(summary.split()) in "".join(capsys.readouterr().out.split())
 
 
 def test_a_command_that_needs_allennlp_says_how_to_get_it(monkeypatch, capsys):
