@@ -12,7 +12,7 @@ from cer_plugin.compat.devices import prefer_gpu, set_help
 from cer_plugin.compat.inputs import files_read
 from cer_plugin.compat.wrapping import around
 from cer_plugin.errors import UserError
-from cer_plugin.files.output_kinds import PREDICTIONS
+from cer_plugin.files.output_kinds import PREDICTIONS, predictions_like
 from cer_plugin.files.outputs import open_atomic, refuse_overwriting
 
 
@@ -48,7 +48,7 @@ def read_and_write_safely(predict: ModuleType) -> None:
             batch_size = 1 if input_file == "-" else getattr(predictor, "default_batch_size", 1)
         if batch_size < 1:
             raise UserError("--batch-size must be at least 1")
-        if output_file and hasattr(predictor, "read_inputs"):  # Another package's lines can have any form.
+        if output_file and hasattr(predictor, "read_inputs"):  # Ours, whose rows are known in advance.
             PREDICTIONS.refuse_other_file(output_file)
         original(self, predictor, input_file, None, batch_size, *args, **kwargs)
         self._output_path = output_file
@@ -57,6 +57,12 @@ def read_and_write_safely(predict: ModuleType) -> None:
     def get_json_data(original: Callable[..., Any], self: Any) -> Iterator[Any]:
         read_inputs = getattr(self._predictor, "read_inputs", None)
         return original(self) if read_inputs is None else read_inputs(self._input_file)
+
+    @around(manager, "_maybe_print_to_console_and_file")
+    def write(original: Callable[..., Any], self: Any, index: int, prediction: str, *args: Any) -> None:
+        if index == 0 and self._output_path:
+            predictions_like(prediction).refuse_other_file(self._output_path)
+        original(self, index, prediction, *args)
 
     @around(manager, "run")
     def run(original: Callable[..., Any], self: Any) -> None:

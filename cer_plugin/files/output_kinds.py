@@ -1,5 +1,6 @@
 """How each kind of result begins, so that a rerun replaces its own output and nobody else's file."""
 
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,3 +29,13 @@ PREDICTIONS = OutputKind("predictions", rb'\{.*"(probabilities|probs|logits|loss
 METRICS = OutputKind("metrics", rb'\{\n((  .*\n)*  "loss": |(  ".*": [-\w.+]+,?\n)+\}\Z)')
 ARCT_SUBMISSION = OutputKind("a submission", rb"(\S+ [01]\n)+\Z")
 ANLI_SUBMISSION = OutputKind("a submission", rb"([12]\n)+\Z")
+
+
+def predictions_like(line: str) -> OutputKind:
+    """Another package's predictor chooses its own keys, so its earlier output is known by having them all."""
+    try:
+        keys = json.loads(line).keys()
+    except (ValueError, AttributeError):
+        keys = ()
+    has_each = b"".join(rb"(?=.*%b: )" % re.escape(json.dumps(key).encode()) for key in keys)
+    return OutputKind(PREDICTIONS.name, PREDICTIONS.start + b"|" + has_each) if keys else PREDICTIONS

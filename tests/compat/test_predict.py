@@ -37,3 +37,13 @@ def test_a_stock_predictor_still_reads_its_own_lines(run_allennlp, stock_archive
 def test_wrong_predictor_arguments_are_named(arguments, message, run_allennlp, pair_archive):
     with pytest.raises(SystemExit, match=message):
         run_allennlp("predict", pair_archive, PAIRS, "--predictor-args", arguments)
+
+
+def test_a_stock_predictor_replaces_only_its_own_rows(run_allennlp, stock_archive, save, monkeypatch):
+    monkeypatch.setattr("allennlp.predictors.Predictor.dump_line", lambda *_: '{"tags": []}\n')
+    rows = save('{"sentence": "the concert"}\n', "rows.jsonl")
+    other, earlier = save(rows.read_bytes(), "other.jsonl"), save('{"tags": ["O"]}\n', "earlier.jsonl")
+    with pytest.raises(SystemExit, match="does not hold predictions"):
+        run_allennlp("predict", stock_archive, rows, "--output-file", other)
+    run_allennlp("predict", stock_archive, rows, "--output-file", earlier)
+    assert (other.read_bytes(), earlier.read_bytes()) == (rows.read_bytes(), b'{"tags": []}\n')
