@@ -15,7 +15,6 @@ import cer_plugin.models.ensembles.voting
 import cer_plugin.models.pairs.entailment_baseline
 import cer_plugin.models.pairs.pair_classifier
 import cer_plugin.models.pairs.sentence_probe
-import cer_plugin.models.top_tuned_encoder
 import cer_plugin.predictors.anli
 import cer_plugin.predictors.arct
 import cer_plugin.predictors.ensemble

@@ -55,6 +55,8 @@ class Pair:
     """A wrong alternative to the sentence that was written second."""
     columns: Mapping[str, Any] = field(default_factory=lambda: NO_COLUMNS, compare=False, repr=False)
     """The user's other columns, such as an id or a note, under the names that the file gives them."""
+    line: int | None = field(default=None, compare=False, repr=False)
+    """Where its file has it. Only pairs that are read to be scored keep this."""
 
     def mirrored(self) -> "Pair":
         return replace(

@@ -1,8 +1,6 @@
 import ast
 from pathlib import Path
 
-import pytest
-
 PACKAGE = Path(__file__).parents[1] / "cer_plugin"
 LAYERS = [
     *(
@@ -44,7 +42,6 @@ def imports():
                     yield place, place.with_suffix("").parts[0], (prefix + alias.name).split(".")
 
 
-@pytest.mark.xfail(reason="the scorer still holds an AllenNLP model")
 def test_a_package_imports_only_from_those_before_it():
     assert not [
         f"{file} imports {'.'.join(name)}"
@@ -53,7 +50,6 @@ def test_a_package_imports_only_from_those_before_it():
     ]
 
 
-@pytest.mark.xfail(reason="the scorer still holds an AllenNLP model")
 def test_the_lower_layers_leave_the_heavy_libraries_alone():
     assert not [
         f"{file} imports {name[0]}" for file, layer, name in imports() if name[0] in FORBIDDEN.get(layer, ())

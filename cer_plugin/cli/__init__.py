@@ -18,7 +18,7 @@ from cer_plugin.files.standard_output import flushed_output
 _SUBCOMMANDS = (
     *("setup", "configs"),
     *("mine", "fetch", "dataset", "prepare"),
-    *("rank", "explain"),
+    *("score", "rank", "explain", "export"),
     *("arct", "anli", "sweep", "ensemble", "report"),
 )
 

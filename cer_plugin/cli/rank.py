@@ -3,18 +3,18 @@
 import argparse
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cer_plugin.errors import UserError
+from cer_plugin.cli.model_options import MODEL_HELP, add_scorer_options, load_scorer
+from cer_plugin.errors import InputError, UserError
 
 if TYPE_CHECKING:
     from cer_plugin.scoring.scorer import CausalScorer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("archive", metavar="ARCHIVE", help="a trained pair model")
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     parser.add_argument("text", metavar="TEXT")
     parser.add_argument(
         "--candidates", metavar="FILE", required=True, help="one sentence a line; - for standard input"
@@ -30,37 +30,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cache", metavar="FILE", type=Path, help="keep the encoded candidates here for the next query"
     )
-    parser.add_argument("--precision", choices=("fp32", "bf16", "int8"), default="fp32")
-    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    add_scorer_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from cer_plugin.files.outputs import refuse_overwriting
     from cer_plugin.files.sentence_lists import read_sentences
 
     if arguments.top is not None and arguments.top < 1:
         raise UserError("--top must be at least 1")
     lines, candidates = zip(*read_sentences(arguments.candidates), strict=True)
+    if arguments.cache:
+        refuse_overwriting(arguments.cache, [arguments.candidates, arguments.model])
+    scorer = load_scorer(arguments)
 
-    from cer_plugin.scoring.scorer import CausalScorer  # After the checks above, as it takes seconds.
+    from cer_plugin.nn.tokenizer import too_long
+    from cer_plugin.scoring.scorer import TextTooLongError
 
-    scorer = CausalScorer.load(arguments.archive, arguments.device, arguments.precision)
     if arguments.cache:
         _use_cache(scorer, arguments.cache, candidates)
-    for item in scorer.rank(arguments.text, candidates, arguments.relation, arguments.top):
+    try:
+        ranked = scorer.rank(arguments.text, candidates, arguments.relation, arguments.top)
+    except TextTooLongError as error:
+        cause = too_long("TEXT with this candidate", error.fault, "--truncate")
+        raise InputError(arguments.candidates, lines[error.index], cause) from None
+    for item in ranked:
         if arguments.json:
-            print(json.dumps({**asdict(item), "line": lines[item.index]}))
+            row = {"index": item.index, "text": item.text, "score": item.score, "line": lines[item.index]}
+            print(json.dumps(row | ({"truncated": item.truncated} if arguments.truncate else {})))
         else:
-            print(f"{item.score:.3f}\t{_printable(item.text)}")
+            print(f"{item.score:.3f}\t{_printable(item.text)}" + "\t(truncated)" * item.truncated)
 
 
 def _use_cache(scorer: "CausalScorer", path: Path, candidates: tuple[str, ...]) -> None:
     from cer_plugin.scoring.cache_file import StaleCacheError
 
+    if not scorer.can_cache:
+        print(f"this model reads each pair whole, so it has nothing to keep in {path}", file=sys.stderr)
+        return
     try:
-        if path.exists():
-            saved = scorer.load_cache(path)
-            if all(candidate in saved for candidate in candidates):
-                return
+        if path.exists() and path.stat().st_size:
+            scorer.load_cache(path)
     except StaleCacheError as error:
         print(f"{error}; rebuilding it", file=sys.stderr)
     scorer.save_cache(path, candidates)

@@ -17,6 +17,8 @@ FIXES: dict[str, tuple[str, ...]] = {
     ),
     "allennlp.commands.train": (
         "distributed.score_whole_test_file",
+        "model_files.write_structure",
+        "model_variables.apply_in_training",
         "messages.report_workers_errors_plainly",
         "runs.keep_earlier_run_until_replaced",
         "from_archive.adopt_the_source",
@@ -35,7 +37,12 @@ FIXES: dict[str, tuple[str, ...]] = {
     "allennlp.common.registrable": ("registry.import_names_on_demand",),
     "allennlp.common.util": ("spacy_models.never_download", "evaluate.write_metrics_atomically"),
     "allennlp.evaluation.evaluator": ("evaluate.report_whole_results",),
-    "allennlp.models.archival": ("archives.extract_safely", "archives.write_whole"),
+    "allennlp.models.archival": (
+        "archives.extract_safely",
+        "archives.write_whole",
+        "exported_models.load_as_archives",
+        "model_variables.apply_on_loading",
+    ),
     "allennlp.nn.util": ("archives.name_unreadable_weights",),
     "allennlp.training.checkpointer": (
         "checkpoints.save_whole_and_load_safely",
@@ -45,6 +52,7 @@ FIXES: dict[str, tuple[str, ...]] = {
         "checkpoints.resume_where_it_stopped",
         "distributed.keep_step_counts_equal",
     ),
+    "allennlp.training.no_op_trainer": ("model_files.refuse_random_answers",),
     "allennlp.training.learning_rate_schedulers.pytorch_lr_schedulers": ("training.drop_verbose_argument",),
     "allennlp.training.util": ("runs.prepare_folder_safely", "from_archive.recover_after_adopting"),
 }

@@ -66,6 +66,8 @@ def read_and_write_safely(predict: ModuleType) -> None:
 
     @around(manager, "run")
     def run(original: Callable[..., Any], self: Any) -> None:
+        if start := getattr(self._predictor, "start_file", None):
+            start(self._input_file)  # From now on, a row that cannot be scored gets an error and not the run.
         with open_atomic(self._output_path) if self._output_path else nullcontext() as self._output_file:
             original(self)
         if finish := getattr(self._predictor, "finish", None):

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from allennlp.models.archival import load_archive
 from matplotlib.figure import FigureBase
 from numpy.typing import NDArray
 
-from cer_plugin.errors import InputError, UserError
+from cer_plugin.errors import UserError
 from cer_plugin.explain.drawing import printable
-from cer_plugin.files.text import PathLike
-from cer_plugin.models.pairs.pair_classifier import PairClassifier
+from cer_plugin.nn.network import PairNetwork
 from cer_plugin.nn.pair_encoder import AttentionMaps
 
 _TOP_LAYERS = 2
 _INCHES_PER_TOKEN = 0.22
+_MOST_INCHES = 60  # Two whole windows of text would take gigabytes of pixels.
 
 
 @dataclass(frozen=True)
@@ -28,19 +27,9 @@ class Asymmetry:
     correlations: NDArray[np.float64]
 
 
-def load_classifier(archive: PathLike) -> PairClassifier:
-    try:
-        model = load_archive(str(archive)).model
-    except FileNotFoundError:
-        raise InputError(archive, None, "no such archive") from None
-    if not isinstance(model, PairClassifier):
-        raise InputError(archive, None, f"holds a {type(model).__name__}; only a pair_classifier has maps")
-    return model.eval()
-
-
 @torch.no_grad()
-def attention_maps(model: PairClassifier, sentence1: str, sentence2: str) -> AttentionMaps:
-    maps = model.encoder.attention_maps(sentence1, sentence2)
+def attention_maps(network: PairNetwork, sentence1: str, sentence2: str) -> AttentionMaps:
+    maps = network.attention_maps(sentence1, sentence2)
     if not maps.first_to_second:
         raise UserError("this model encodes each sentence alone, so neither attends to the other")
     return maps
@@ -62,7 +51,7 @@ def asymmetry(all_maps: Iterable[AttentionMaps]) -> Asymmetry:
 
 def size_in_inches(maps: AttentionMaps) -> tuple[float, float]:
     width, height = (_INCHES_PER_TOKEN * len(tokens) for tokens in (maps.tokens2, maps.tokens1))
-    return max(2 * width + 3, 7.5), max(height + 2, 3.5)
+    return min(max(2 * width + 3, 7.5), _MOST_INCHES), min(max(height + 2, 3.5), _MOST_INCHES)
 
 
 def draw_maps(canvas: FigureBase, maps: AttentionMaps, layer: int | None, head: int | None) -> None:

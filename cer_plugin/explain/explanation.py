@@ -2,24 +2,29 @@
 
 from pathlib import Path
 
-import numpy as np
-import torch
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure as Canvas
 
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.explain import attention, drawing
-from cer_plugin.files.outputs import replacing
+from cer_plugin.files.outputs import refuse_overwriting, replacing
 from cer_plugin.files.row import text_fault
 from cer_plugin.files.text import PathLike
-from cer_plugin.records import LABELS
+from cer_plugin.records import Pair
+from cer_plugin.scoring.rows import RowErrors, score_rows
+from cer_plugin.scoring.scorer import CausalScorer
 
 _SUFFIXES = (".png", ".svg", ".html")
 
 
-@torch.no_grad()
 def write_explanation(
-    archive: PathLike, sentences: tuple[str, str], output: Path, layer: int | None, head: int | None
+    archive: PathLike,
+    sentences: tuple[str, str],
+    output: Path,
+    layer: int | None,
+    head: int | None,
+    *,
+    truncate: bool = False,
 ) -> str:
     """Returns the scores in words."""
     suffix = output.suffix.lower()
@@ -28,12 +33,13 @@ def write_explanation(
     for number, sentence in enumerate(sentences, 1):
         if fault := text_fault(sentence):
             raise UserError(f"sentence {number} {fault}")
-    model = attention.load_classifier(archive)
-    maps = attention.attention_maps(model, *sentences)
-    scores = model.probabilities(model.pair_logits(sentences, np.array([0]), np.array([1])))[0].tolist()
-    summary = ", ".join(f"{label} {score:.3f}" for label, score in zip(LABELS, scores, strict=True))
-    if any(model.truncates(sentences)):
-        summary += " (a sentence was truncated)"
+    refuse_overwriting(output, [archive])
+    scorer = CausalScorer.load(archive, "cpu")
+    (row,) = score_rows(scorer, [Pair(*sentences)], RowErrors(truncate=truncate))
+    maps = attention.attention_maps(scorer.network, *sentences)
+    summary = ", ".join(f"{label} {score:.3f}" for label, score in row["probabilities"].items())
+    if row["truncated"]:
+        summary += " (the text was truncated)"
     with drawing.plain_text_style():
         canvas = Canvas(figsize=attention.size_in_inches(maps), layout="constrained")
         canvas.suptitle(summary)

@@ -12,11 +12,19 @@ from cer_plugin.files.versions import refuse_newer
 FORMAT_VERSION = 1
 FOLDER = "cer"
 """Beside config.json: the manifest, and all that a model would otherwise download."""
+INITIALISATION = "initialisation.json"
+"""In that folder, for a model that started from another: the source, its settings and the weights loaded."""
 
 
-def write(model_folder: Path) -> None:
+def write(model_folder: Path, *, trained_on_sample: bool = False) -> None:
+    manifest = {"format_version": FORMAT_VERSION, "written_by": f"cer-plugin {__version__}"}
     with open_atomic(model_folder / FOLDER / "manifest.json") as file:
-        json.dump({"format_version": FORMAT_VERSION, "written_by": f"cer-plugin {__version__}"}, file)
+        json.dump({**manifest, "trained_on_sample": trained_on_sample}, file)
+
+
+def trained_on_sample(model_folder: Path) -> bool:
+    manifest = model_folder / FOLDER / "manifest.json"
+    return manifest.exists() and bool(json.loads(manifest.read_bytes()).get("trained_on_sample"))
 
 
 def check(model_folder: Path, shown_as: PathLike) -> None:

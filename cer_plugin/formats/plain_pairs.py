@@ -14,8 +14,12 @@ _FLAGS = {"true": True, "false": False, "1": True, "0": False}
 
 
 def unlabelled_pair(row: Row) -> Pair:
+    """A blank sentence is kept, so that its row can be answered with an error and the others scored."""
+    first, second = (
+        "" if row.get(name) is None and row.count_of([name]) else row.text(name) for name in LAYOUT.columns
+    )
     columns = row.as_typed(without=LAYOUT.columns) or NO_COLUMNS
-    return Pair(row.text("sentence1"), row.text("sentence2"), id=row.id, columns=columns)
+    return Pair(first, second, id=row.id, columns=columns, line=row.line)
 
 
 def pair_from_row(row: Row, *, keep_columns: bool = True) -> Pair:

@@ -10,16 +10,19 @@ from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
 from cer_plugin.errors import UserError
 from cer_plugin.files.word_vectors import read_vectors, vector_width
 from cer_plugin.nn.backbone import Backbone
-from cer_plugin.nn.hugging_face import load_pretrained
+from cer_plugin.nn.pretrained.families import load_pretrained
 
 logger = logging.getLogger(__name__)
 
 NO_VECTORS = "no word vectors were given or found under CER_DATA/vectors; using random vectors"
+RANDOM_VECTORS = "random"
+"""As a `vectors_file`, it chooses random vectors by name."""
 _PAPER_WIDTH = 300
 
 
 class BackboneSource(Registrable):
     default_implementation = "pretrained"
+    lacks_vectors = False
 
     def build(self, vocab: Vocabulary) -> Backbone:
         raise NotImplementedError
@@ -55,7 +58,8 @@ class Scratch(BackboneSource):
     ) -> None:
         self._layers, self._width, self._heads = layers, width, heads
         self._feedforward_width = feedforward_width
-        self._vectors_file = vectors_file
+        self._vectors_file = None if vectors_file == RANDOM_VECTORS else vectors_file
+        self.lacks_vectors = vectors_file is None
 
     @overrides
     def build(self, vocab: Vocabulary) -> Backbone:
@@ -65,9 +69,9 @@ class Scratch(BackboneSource):
             if word not in (vocab._padding_token, vocab._oov_token)
         ]
         width, vectors = self._width or _PAPER_WIDTH, None
-        if self._vectors_file is None:
+        if self.lacks_vectors:
             logger.warning(NO_VECTORS)
-        else:
+        if self._vectors_file is not None:
             width = vector_width(self._vectors_file)
             if self._width not in (None, width):
                 raise UserError(f"width is {self._width}, but {self._vectors_file} has vectors of {width}")

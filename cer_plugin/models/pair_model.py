@@ -15,9 +15,10 @@ from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.errors import UserError
 from cer_plugin.metrics.relation_metrics import RelationMetrics
 from cer_plugin.models.stored_model import StoredModel
+from cer_plugin.nn.classifier import known_labels
 from cer_plugin.nn.head import cause_log_odds
 from cer_plugin.nn.packing import Indices
-from cer_plugin.records import CAUSE, LABELS, MIRROR_COLUMNS, NO_RELATION, Pair
+from cer_plugin.records import CAUSE, LABELS, NO_RELATION, Pair
 from cer_plugin.sampling.expansion import Augmentation, Expansion, expand_batch
 
 SCORED_KEY = "scored"
@@ -76,7 +77,15 @@ class PairModel(StoredModel):
         raise NotImplementedError
 
     def truncates(self, sentences: Sequence[str]) -> list[bool]:
-        raise NotImplementedError
+        """Whether each sentence is too long to be read whole. A model with a limit overrides this."""
+        return [False] * len(sentences)
+
+    def length_faults(self, sentences: Sequence[str], first: Indices, second: Indices) -> list[str | None]:
+        """For each pair, None if it is read whole, or else why not. Override it to name the limit."""
+        cut = np.array(self.truncates(sentences))
+        return [
+            "has a text longer than the model reads" if long else None for long in cut[first] | cut[second]
+        ]
 
     def temperature_to_fit(self) -> Tensor | None:
         """The scalar buffer that `pair_logits` divides by, if the trainer is to calibrate the model."""
@@ -91,8 +100,7 @@ class PairModel(StoredModel):
         return logits.float().masked_fill(~self._known(), -torch.inf).softmax(-1)
 
     def _known(self) -> Tensor:
-        seen = self.seen_labels | self.seen_labels[MIRROR_COLUMNS] if self.consistent else self.seen_labels
-        return seen | ~seen.any()
+        return known_labels(self.seen_labels, consistent=self.consistent)
 
     @overrides(check_signature=False)
     def forward(self, pairs: list[PairField]) -> dict[str, Any]:
@@ -136,7 +144,9 @@ class PairModel(StoredModel):
     def _logits_of(self, orders: list[Order]) -> Tensor:
         numbers: dict[str, int] = {}
         indices = np.array([[numbers.setdefault(text, len(numbers)) for text in order] for order in orders])
-        return self.pair_logits(list(numbers), indices[:, 0], indices[:, 1]).float()
+        numbered = list(numbers), indices[:, 0], indices[:, 1]
+        self._refuse_long(orders, lambda: self.length_faults(*numbered))
+        return self.pair_logits(*numbered).float()
 
     def _batch_loss(
         self, logits: Tensor, place: dict[Order, int], targets: list[Pair], choices: list[Order], rows: int

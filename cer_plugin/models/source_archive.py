@@ -1,144 +1,169 @@
-"""Starting a model from one of this plugin's archives (`init_archive`, or CER_INIT).
-
-In a model's constructor, with `source` None when restoring or when there is no archive to start from:
-
-    self.encoder = encoder_choice(encoder, source, self._folder).build(self._backbone(source or backbone))
-    ...  # The other modules.
-    if source:
-        source.load_into(self, self._folder)
-"""
+"""Starting a model from another of this plugin's models (`init_archive`, or CER_INIT)."""
 
 import json
 import logging
-from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from allennlp.common import Params
-from allennlp.common.util import is_global_primary
 from allennlp.data import Vocabulary
-from allennlp.models import archival
 from overrides import overrides
 from torch import Tensor, nn
 
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.files import archive_manifest
+from cer_plugin.files.archives import unpacked, weights_file
 from cer_plugin.files.outputs import open_atomic
 from cer_plugin.models.backbones import BackboneSource
 from cer_plugin.models.encoders import EncoderChoice
 from cer_plugin.nn.backbone import Backbone
+from cer_plugin.nn.classifier import ClassifierNetwork
+from cer_plugin.nn.encoder_types import as_settings
+from cer_plugin.nn.head import HEAD_SETTINGS
+from cer_plugin.nn.network import PairNetwork
 from cer_plugin.nn.pair_encoder import PairEncoder
 from cer_plugin.nn.siamese import SiameseEncoder
+from cer_plugin.scoring.loading import NETWORKS, is_outside_archive, load_network, network_in
 
 logger = logging.getLogger(__name__)
 
-RECORD = Path(archive_manifest.FOLDER, "initialisation.json")
-"""In the new model's folder and archive: the source, its encoder's settings, and the weights loaded."""
-_HEAD_KEYS = ("consistent", "similarity", "calibrated")
+_TEMPERATURE = "head.temperature"
+_PROBE_ENCODER = "infersent"
 
 
-class SourceArchive(BackboneSource):
-    """An archive, or a training folder, of any model that has a pair encoder as its `encoder`."""
+class Start(BackboneSource):
+    """`record` goes into the new archive, which then loads without the source.
 
-    def __init__(self, path: str) -> None:
-        self.path = Path(path).expanduser()
-        if not self.path.exists():
-            raise InputError(path, None, "no such archive to start from")
-        with nullcontext(self.path) if self.path.is_dir() else archival.extracted_archive(self.path) as found:
-            folder = Path(found)
-            archive_manifest.check(folder, path)
-            if not (folder / archive_manifest.FOLDER / "backbone.json").is_file():
-                raise InputError(path, None, "holds no pair encoder to start from")
-            try:
-                self._backbone = Backbone.load(folder / archive_manifest.FOLDER)
-                config = json.loads((folder / archival.CONFIG_NAME).read_text(encoding="utf-8"))
-                self.encoder_settings = config["model"].get("encoder") or _recorded(folder, "encoder")
-                weights = archival.get_weights_path(folder)
-                self._weights: dict[str, Tensor] = torch.load(weights, "cpu", weights_only=True)
-                self.head_settings = self._head_settings(config["model"], folder)
-            except Exception as error:  # tokenizers raises the bare class.
-                raise InputError(path, None, f"is incomplete or damaged: {error}") from error
+    The source has either a pair encoder, whose weights are copied, or a `network` that is used whole.
+    """
 
-    def _head_settings(self, model: dict[str, Any], folder: Path) -> dict[str, Any] | None:
-        if not any(key.startswith("head.") for key in self._weights):
-            return None
-        if model.get("keep_head"):
-            return _recorded(folder, "head")
-        return {"consistent": False} | {key: model[key] for key in _HEAD_KEYS if key in model}
+    def __init__(
+        self,
+        record: dict[str, Any],
+        backbone: Backbone | None = None,
+        weights: dict[str, Tensor] | None = None,
+        network: PairNetwork | None = None,
+    ) -> None:
+        self.record, self.network = record, network
+        self._backbone, self._weights = backbone, weights or {}
+
+    @classmethod
+    def from_model(cls, source: str) -> Self:
+        """`source` is an archive, a training folder, an exported folder or the name of a ready model."""
+        if is_outside_archive(source):
+            return cls._from_network(source, load_network(source))
+        path = Path(source).expanduser()
+        if not path.exists():
+            raise InputError(source, None, "no such archive to start from")
+        with unpacked(path) as folder:
+            if (folder / archive_manifest.FOLDER / "backbone.json").is_file():
+                return cls._from_encoder(source, folder)
+            return cls._from_network(source, network_in(folder, source))
+
+    @classmethod
+    def _from_network(cls, source: str, network: PairNetwork | None) -> Self:
+        if network is None:
+            raise InputError(source, None, "holds no pair encoder to start from")
+        if isinstance(network, ClassifierNetwork):
+            backbone, settings = network.structure
+            record = {"source": source, "encoder": settings["encoder"], "head": _head_settings(settings)}
+            return cls(record, backbone, network.state_dict())
+        return cls({"source": source, "network": network.kind}, network=network)
+
+    @classmethod
+    def _from_encoder(cls, source: str, folder: Path) -> Self:
+        stored = folder / archive_manifest.FOLDER
+        try:
+            model = json.loads((folder / "config.json").read_text(encoding="utf-8"))["model"]
+            weights = torch.load(weights_file(folder), "cpu", weights_only=True)
+            head = None
+            if any(key.startswith("head.") for key in weights):
+                head = _record_in(stored)["head"] if model.get("keep_head") else _head_settings(model)
+            encoder = _PROBE_ENCODER if model["type"] == "sentence_probe" else model.get("encoder")
+            encoder = _record_in(stored)["encoder"] if encoder is None else encoder
+            return cls({"source": source, "encoder": encoder, "head": head}, Backbone.load(stored), weights)
+        except Exception as error:  # tokenizers raises the bare class.
+            raise InputError(source, None, f"is incomplete or damaged: {error}") from error
+
+    @classmethod
+    def from_record(cls, folder: Path) -> Self:
+        record = _record_in(folder)
+        kind = record.get("network")
+        return cls(record, network=NETWORKS[kind].from_structure(folder) if kind else None)
+
+    def save_structure(self, folder: Path) -> None:
+        with open_atomic(folder / archive_manifest.INITIALISATION) as file:
+            json.dump(self.record, file, indent=2)
+        if self.network:
+            self.network.save_structure(folder)
 
     @overrides
     def build(self, vocab: Vocabulary) -> Backbone:
+        if self._backbone is None:
+            kind = self.record["network"]
+            raise self._mismatch(f"it is a {kind} model, which {kind}.jsonnet tunes, and has no pair encoder")
         return self._backbone
 
-    def load_into(self, model: nn.Module, folder: Path | None) -> None:
+    def encoder_choice(self) -> EncoderChoice:
+        return EncoderChoice.from_params(Params(as_settings(self.record["encoder"])))
+
+    def load_into(self, model: Any) -> None:
         """Load the encoder, and every other module that both models have. Each must match in full."""
-        ours, theirs = _wiring(model.encoder), _wiring(_choice(self.encoder_settings).build(self._backbone))
+        if self._backbone is None:
+            return  # The model is being restored, and has weights of its own.
+        ours, theirs = _wiring(model.encoder), _wiring(self.encoder_choice().build(self._backbone))
         if ours != theirs:
-            raise self._mismatch(f"its encoder is {theirs}, but the config's is {ours}")
+            remedy = """to take that one, pass -o '{"model.encoder": null}'"""
+            raise self._mismatch(f"its encoder is {theirs}, but the config's is {ours}; {remedy}")
         loaded: list[str] = []
         for name, module in model.named_children():
-            offered = {key: value for key, value in self._weights.items() if key.startswith(f"{name}.")}
-            if offered or name == "encoder":
-                self._check_shapes(module.state_dict(prefix=f"{name}."), offered)
-                model.load_state_dict(offered, strict=False)
-                loaded += offered
+            loaded += self._load_module(model, name, module)
         report = {
             "loaded": loaded,
             "new": sorted(model.state_dict().keys() - set(loaded)),
             "unused": sorted(self._weights.keys() - set(loaded)),
         }
         summary = "; ".join(f"{kind}: {_summary(keys)}" for kind, keys in report.items())
-        logger.info("Starting from %s. Tensors %s", self.path, summary)
-        if folder and is_global_primary():
-            with open_atomic(folder / RECORD) as file:
-                settings = {"encoder": self.encoder_settings, "head": self.head_settings}
-                json.dump({"source": str(self.path), **settings, **report}, file, indent=2)
+        logger.info("Starting from %s. Tensors %s", self.record["source"], summary)
+        self.record |= report
+        self._weights = {}  # The model keeps this object for its record.
 
-    def _check_shapes(self, wanted: dict[str, Tensor], offered: dict[str, Tensor]) -> None:
+    def _load_module(self, model: nn.Module, name: str, module: nn.Module) -> list[str]:
+        offered = {key: value for key, value in self._weights.items() if key.startswith(f"{name}.")}
+        if not offered and name != "encoder":
+            return []
+        wanted = module.state_dict(prefix=f"{name}.")
+        if _TEMPERATURE not in wanted.keys() & offered.keys():  # Only one of the two is calibrated.
+            wanted.pop(_TEMPERATURE, None)
+            offered.pop(_TEMPERATURE, None)
         for key in sorted(wanted.keys() | offered.keys()):
             ours, theirs = (tuple(side[key].shape) if key in side else "absent" for side in (wanted, offered))
             if ours != theirs:
                 raise self._mismatch(f"{key} is {theirs} there, but {ours} here")
+        model.load_state_dict(offered, strict=False)
+        return list(offered)
 
     def _mismatch(self, cause: str) -> InputError:
-        return InputError(self.path, None, f"does not fit this model: {cause}")
+        return InputError(self.record["source"], None, f"does not fit this model: {cause}")
 
 
-def encoder_choice(
-    configured: EncoderChoice | None, source: SourceArchive | None, folder: Path | None
-) -> EncoderChoice:
-    """The config's encoder, or else the source's, which the new archive remembers."""
-    if configured:
-        return configured
-    if source:
-        return _choice(source.encoder_settings)
-    if folder and (folder / RECORD).is_file():
-        return _choice(_recorded(folder, "encoder"))
+def encoder_choice(configured: EncoderChoice | None, start: Start | None) -> EncoderChoice:
+    if choice := configured or (start and start.encoder_choice()):
+        return choice
     raise UserError("the model needs an encoder, or an init_archive to take it from")
 
 
-def head_settings(source: SourceArchive | None, folder: Path | None) -> dict[str, Any] | None:
-    """Those of the source's relation head, which the new archive remembers. None if it had no such head."""
-    if source:
-        return source.head_settings
-    return _recorded(folder, "head") if folder and (folder / RECORD).is_file() else None
+def _record_in(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / archive_manifest.INITIALISATION).read_text(encoding="utf-8"))
 
 
-def _recorded(folder: Path, part: str) -> Any:
-    return json.loads((folder / RECORD).read_text(encoding="utf-8"))[part]
+def _head_settings(model: dict[str, Any]) -> dict[str, Any]:
+    return {"consistent": False} | {key: model[key] for key in HEAD_SETTINGS if key in model}
 
 
-def _choice(settings: Any) -> EncoderChoice:
-    return EncoderChoice.from_params(
-        Params({"type": settings} if isinstance(settings, str) else {**settings})
-    )
-
-
-def _wiring(encoder: Any) -> str:
+def _wiring(encoder: PairEncoder) -> str:
     """Encoders that join a pair differently have the same weights' names and shapes, so those cannot tell."""
-    if not isinstance(encoder, PairEncoder):
-        raise UserError("only a model with a pair encoder can start from an archive")
     joining = "segment"
     if isinstance(encoder, SiameseEncoder):
         kind = "full" if encoder.fully_connected else "mutual"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -57,12 +57,13 @@ class Backbone:
         table[[pieces.token_to_id(word) for word in vectors]] = known * (INITIAL_SPREAD / known.std())
         return cls(shape, pieces, special, {"embeddings.words.weight": table})
 
-    def save(self, folder: Path) -> None:
+    def without_weights(self) -> "Backbone":
+        return replace(self, weights=None)
+
+    def save_structure(self, folder: Path) -> None:
         """Everything but the weights, which a model keeps with its own."""
-        # Left out where it is unused, so that releases without MPNet can still read the file.
-        shape = {name: value for name, value in asdict(self.shape).items() if value or name != "bias_reach"}
         with open_atomic(folder / "backbone.json") as file:
-            json.dump({"shape": shape, "special": asdict(self.special)}, file, indent=2)
+            json.dump({"shape": asdict(self.shape), "special": asdict(self.special)}, file, indent=2)
         with open_atomic(folder / "tokenizer.json") as file:
             file.write(self.pieces.to_str())
 

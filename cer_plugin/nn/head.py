@@ -13,6 +13,8 @@ from cer_plugin.nn.pair_encoder import PairEncoder
 from cer_plugin.nn.siamese import SiameseEncoder
 from cer_plugin.records import CAUSE, LABELS, MIRROR_COLUMNS, NO_RELATION
 
+HEAD_SETTINGS = ("consistent", "similarity", "calibrated")
+
 # About halfway between unrelated and related sentences, for a sentence-transformers model.
 _NEUTRAL_COSINE = 0.3
 
@@ -25,14 +27,19 @@ class RelationHead(nn.Module):
     """
 
     def __init__(
-        self, encoder: PairEncoder, *, consistent: bool, similarity: float = 0.0, calibrated: bool = False
+        self,
+        encoder: PairEncoder,
+        *,
+        consistent: bool = False,
+        similarity: float = 0.0,
+        calibrated: bool = False,
     ) -> None:
         super().__init__()
         if similarity and not isinstance(encoder, SiameseEncoder):
             raise UserError("similarity needs an encoder that reads each sentence alone, not segment")
         self.consistent, self.similarity, self.calibrated = consistent, similarity, calibrated
         self.temperature: Tensor
-        self.register_buffer("temperature", torch.ones(()), persistent=calibrated)
+        self.register_buffer("temperature", torch.ones((), device="cpu"), persistent=calibrated)
         hidden = Linear(encoder.output_width, encoder.shape.width)
         nn.Linear.reset_parameters(hidden)
         self.mlp = nn.Sequential(

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import torch
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor, nn
 
 from cer_plugin.errors import UserError
 from cer_plugin.files.outputs import open_atomic
-from cer_plugin.nn.hugging_face import checked_pieces, loading, refuse_missing
-from cer_plugin.nn.hugging_face_nli import nli_labels
-from cer_plugin.nn.tokenizer import check_max_tokens, plain_pieces
+from cer_plugin.nn.packing import Indices
+from cer_plugin.nn.pretrained.entailment import nli_labels
+from cer_plugin.nn.pretrained.loading import load_checkpoint, load_config
+from cer_plugin.nn.tokenizer import check_max_tokens, faults_past, literal_pieces, share_room
 
 
 class HuggingFaceClassifier(nn.Module):
@@ -22,36 +24,32 @@ class HuggingFaceClassifier(nn.Module):
     def __init__(self, model: Any, pieces: Tokenizer, max_tokens: int) -> None:
         super().__init__()
         check_max_tokens(max_tokens)
-        self.model, self._pieces = model.train(), plain_pieces(pieces)
-        self._room = min(max_tokens, model.config.max_position_embeddings // 2 - 1) - 2
+        self.model, self._given, self._pieces = model.train(), pieces, literal_pieces(pieces)
+        self._training_room = min(max_tokens, model.config.max_position_embeddings // 2 - 1) - 2
+        # RoBERTa's positions start after the padding token's.
+        table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+        padding = getattr(table, "padding_idx", None)
+        self._window = model.config.max_position_embeddings - (0 if padding is None else padding + 1)
+        self._special_count = pieces.num_special_tokens_to_add(is_pair=True)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._pieces.encode_special_tokens = True
 
     @classmethod
     def from_pretrained(cls, name: str, max_tokens: int) -> Self:
-        from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+        config = load_config(name)
+        if nli_labels(config) is None:
+            config.num_labels = 1
+        checkpoint = load_checkpoint(name, "AutoModelForSequenceClassification", config=config)
+        return cls(checkpoint.model, checkpoint.pieces, max_tokens)
 
-        with loading(name):
-            config = AutoConfig.from_pretrained(name)
-            if nli_labels(config) is None:
-                config.num_labels = 1
-            pieces = checked_pieces(name, AutoTokenizer.from_pretrained(name))
-            model, report = AutoModelForSequenceClassification.from_pretrained(
-                name,
-                config=config,
-                dtype=torch.float32,
-                ignore_mismatched_sizes=True,
-                output_loading_info=True,
-            )
-        unloaded = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
-        body = f"{model.base_model_prefix}."
-        refuse_missing(name, (key for key in unloaded if key.startswith(body) and ".pooler." not in key))
-        return cls(model, pieces, max_tokens)
-
-    def save(self, folder: Path) -> None:
+    def save_structure(self, folder: Path) -> None:
         """Everything but the weights, which a model keeps with its own."""
         with open_atomic(folder / "hugging_face.json") as file:
             file.write(self.model.config.to_json_string())
         with open_atomic(folder / "tokenizer.json") as file:
-            file.write(self._pieces.to_str())
+            file.write(self._given.to_str())
 
     @classmethod
     def load(cls, folder: Path, max_tokens: int) -> Self:
@@ -75,12 +73,13 @@ class HuggingFaceClassifier(nn.Module):
         self.model.base_model.requires_grad_(False)
         stack[layers:].requires_grad_(True)
 
-    def cuts_any(self, sentences: Sequence[str]) -> bool:
-        return any(len(self._encoded(text)) > self._room for text in sentences)
+    def length_faults(self, sentences: Sequence[str], first: Indices, second: Indices) -> list[str | None]:
+        lengths = np.array([len(self._encoded(text)) for text in sentences])
+        return faults_past(self._window, lengths[first] + lengths[second] + self._special_count)
 
     def forward(self, pairs: Sequence[tuple[str, str]]) -> Tensor:
         config = self.model.config
-        rows = [self._pieces.post_process(self._cut(first), self._cut(second)) for first, second in pairs]
+        rows = [self._joined(first, second) for first, second in pairs]
         width = max(map(len, rows))
         for row in rows:
             row.pad(width, pad_id=config.pad_token_id or 0)
@@ -98,9 +97,12 @@ class HuggingFaceClassifier(nn.Module):
     def _encoded(self, text: str) -> Encoding:
         return self._pieces.encode(text, add_special_tokens=False)
 
-    def _cut(self, text: str) -> Encoding:
-        encoding = self._encoded(text)
-        # Only the last cut's overflow is kept, and joining a pair multiplies the two overflows.
-        encoding.truncate(self._room + 1)
-        encoding.truncate(self._room)
-        return encoding
+    def _joined(self, first: str, second: str) -> Encoding:
+        sides = self._encoded(first), self._encoded(second)
+        lengths = np.array([len(side) for side in sides])
+        kept = share_room(self._window - self._special_count, *lengths)
+        for side, room in zip(sides, [self._training_room] * 2 if self.training else kept, strict=True):
+            # Only the last cut's overflow is kept, and joining a pair multiplies the two overflows.
+            side.truncate(int(room) + 1)
+            side.truncate(int(room))
+        return self._pieces.post_process(*sides)

@@ -1,6 +1,5 @@
 """Quicker CPU kernels for the two operations that dominate a profile."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from torch.nn import functional
 
 def _mkl_is_slow_here() -> bool:
     """torch multiplies fp32 matrices with MKL, which runs at half of oneDNN's speed on AMD's AVX-512."""
-    if os.environ.get("CER_STOCK_MATMUL") or torch.backends.cpu.get_cpu_capability() != "AVX512":
+    if torch.backends.cpu.get_cpu_capability() != "AVX512":
         return False
     try:
         with Path("/proc/cpuinfo").open(encoding="utf-8") as file:
@@ -21,6 +20,7 @@ def _mkl_is_slow_here() -> bool:
 
 
 PREFER_ONEDNN = _mkl_is_slow_here()
+"""Only our own layers follow this; torch is left as it is."""
 # Below this, setting oneDNN up for a new shape costs more than it saves.
 _FEWEST_MULTIPLIES = 2**24
 

@@ -10,7 +10,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def reuse_batch_memory() -> None:
-    """Fit for a library: after freeing one such block, glibc keeps up to twice its size by itself."""
+    """For a command that scores: after freeing one such block, glibc keeps up to twice its size by itself."""
     torch.empty(_LARGEST_ADAPTIVE_THRESHOLD - 2**16, dtype=torch.uint8)
 
 

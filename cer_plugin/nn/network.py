@@ -2,20 +2,28 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from torch import Tensor, nn
 
+from cer_plugin.errors import UserError
 from cer_plugin.nn.packing import Indices
 from cer_plugin.nn.pair_encoder import AttentionMaps
 from cer_plugin.records import LABELS
+
+NOT_EXPORTABLE = "only AllenNLP can build this model, so it cannot be exported; use its archive as it is"
 
 
 class PairNetwork(nn.Module):
     """Pairs are given as places in a list: pair i is (sentences[first[i]], sentences[second[i]])."""
 
     kind: ClassVar[str]
-    """Names the class in a saved folder."""
+    """Names the class in a saved folder, and is the type of the AllenNLP model that wraps it."""
+    archive_prefix: ClassVar[str] = "network."
+    """What that model puts before the names of the network's weights."""
+    makes_own_batches: ClassVar[bool] = True
+    """Whether `pair_logits` should be given hundreds of pairs at a time, and not one batch."""
+    trained_on_sample = False
 
     @property
     def trained_labels(self) -> tuple[str, ...]:
@@ -33,11 +41,24 @@ class PairNetwork(nn.Module):
         raise NotImplementedError
 
     def attention_maps(self, sentence1: str, sentence2: str) -> AttentionMaps:
-        raise NotImplementedError
+        raise UserError("this model has no attention maps between the two sentences")
+
+    def backbones(self) -> list[nn.Module]:
+        """The Hugging Face models inside, which the scorer may convert to bf16 or int8."""
+        return []
+
+    def to_archive_config(self) -> dict[str, Any]:
+        """The "model" section of an archive whose `cer` folder holds the files of `save_structure`."""
+        raise UserError(NOT_EXPORTABLE)
 
     def save_structure(self, folder: Path) -> None:
         """Write the settings and tokenizers: everything but the weights."""
-        raise NotImplementedError
+        raise UserError(NOT_EXPORTABLE)
+
+    @classmethod
+    def from_archive_config(cls, settings: dict[str, Any], folder: Path) -> Self | None:
+        """As `from_structure`, given an archive's "model" section too. None if that needs AllenNLP."""
+        return cls.from_structure(folder)
 
     @classmethod
     def from_structure(cls, folder: Path) -> Self:

@@ -10,7 +10,7 @@ from cer_plugin.errors import UserError
 from cer_plugin.nn.backbone import Backbone
 from cer_plugin.nn.layers import Embeddings, Layer, randomise
 from cer_plugin.nn.packing import Indices, Packed, Spans
-from cer_plugin.nn.tokenizer import SentenceTokenizer, check_max_tokens
+from cer_plugin.nn.tokenizer import SentenceTokenizer, check_max_tokens, sentence_faults
 
 READOUTS = ("start", "mean")
 
@@ -28,10 +28,22 @@ class AttentionMaps:
 
 
 class PairEncoder(nn.Module):
+    """`max_tokens` is where training cuts a sentence, and `window` is the most that is read at other times.
+
+    By default each sentence gets half of the backbone's positions, which is safe however the two are joined.
+    """
+
     output_width: int
 
     def __init__(
-        self, backbone: Backbone, *, new_layers: int, max_tokens: int, readout: str, frozen_layers: int
+        self,
+        backbone: Backbone,
+        *,
+        new_layers: int,
+        max_tokens: int,
+        readout: str,
+        frozen_layers: int,
+        window: int | None = None,
     ) -> None:
         super().__init__()
         shape = self.shape = backbone.shape
@@ -42,9 +54,9 @@ class PairEncoder(nn.Module):
         if not 0 <= frozen_layers <= depth:
             raise UserError(f"frozen_layers is {frozen_layers}, but the encoder has {depth} layers")
         self.readout = readout
-        self.tokenizer = SentenceTokenizer(
-            backbone.pieces, backbone.special, min(max_tokens, shape.positions)
-        )
+        max_tokens = min(max_tokens, shape.positions)
+        window = window or max(max_tokens, shape.positions // 2)
+        self.tokenizer = SentenceTokenizer(backbone.pieces, backbone.special, max_tokens, window)
         self.embeddings = Embeddings(shape)
         self.layers = nn.ModuleList(Layer(shape) for _ in range(depth))
         if backbone.weights is not None:
@@ -71,6 +83,10 @@ class PairEncoder(nn.Module):
     def forward(self, sentences: Packed, first: Indices, second: Indices) -> Tensor:
         """The directional embedding of each ordered pair of `sentences`, (pairs, output_width)."""
         raise NotImplementedError
+
+    def length_faults(self, sentences: Sequence[str], first: Indices, second: Indices) -> list[str | None]:
+        """For each pair, None if it is read whole, or else by how much it is too long."""
+        return sentence_faults(self.tokenizer.window, self.tokenizer.lengths(sentences), first, second)
 
     def attention_maps(self, sentence1: str, sentence2: str) -> AttentionMaps:
         raise NotImplementedError

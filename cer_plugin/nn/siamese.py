@@ -43,6 +43,7 @@ class SiameseEncoder(PairEncoder):
             max_tokens=max_tokens,
             readout=readout,
             frozen_layers=frozen_layers,
+            window=backbone.shape.positions,
         )
         self.pair_layers = pair_layers
         self.single_layers = len(self.layers) - pair_layers

@@ -18,7 +18,7 @@ _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 class TopTunedCrossEncoder(CrossEncoder):
     """The layers below the top `trained_layers` are frozen, have no dropout, and run once for each pair.
 
-    Their output is kept during training, and between processes if there is a `cache_folder`.
+    Their output is kept during training, and between processes after `keep_states_in`.
     `precision` holds in training and prediction alike, so that both can use the same states.
     """
 
@@ -26,9 +26,8 @@ class TopTunedCrossEncoder(CrossEncoder):
         self,
         backbone: Backbone,
         *,
-        trained_layers: int,
+        trained_layers: int = 3,
         precision: str = "fp32",
-        cache_folder: Path | None = None,
         max_tokens: int = 128,
         readout: str = "start",
     ) -> None:
@@ -39,7 +38,7 @@ class TopTunedCrossEncoder(CrossEncoder):
         self._frozen = max(backbone.shape.layers - trained_layers, 0)
         super().__init__(backbone, max_tokens=max_tokens, readout=readout, frozen_layers=self._frozen)
         self._dtype = _DTYPES[precision]
-        self._cache_folder = cache_folder
+        self._cache_folder: Path | None = None
         self._cache: StateCache | None = None
         self.train()
 
@@ -49,6 +48,10 @@ class TopTunedCrossEncoder(CrossEncoder):
             self.embeddings.eval()
             self.layers[: self._frozen].eval()
         return self
+
+    def keep_states_in(self, folder: Path) -> None:
+        """This is no setting, so that an archive cannot choose where to write."""
+        self._cache_folder, self._cache = folder, None
 
     def _load_from_state_dict(self, *args: Any, **kwargs: Any) -> None:
         self._cache = None  # Its states belong to the old weights.

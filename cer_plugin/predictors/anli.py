@@ -16,14 +16,17 @@ from cer_plugin.files.row import Row
 from cer_plugin.formats.choice_files import question_from_row, read_unlabelled_questions
 from cer_plugin.models.choosers.choice_model import ChoiceModel
 from cer_plugin.predictors.choice import ChoicePredictor
+from cer_plugin.scoring.rows import answered
 
 
 @Predictor.register("anli")
 class AnliPredictor(ChoicePredictor):
     """A label is numbered as the input's own format numbers it."""
 
-    def __init__(self, model: Model, dataset_reader: DatasetReader, frozen: bool = True) -> None:
-        super().__init__(model, dataset_reader, frozen)
+    def __init__(
+        self, model: Model, dataset_reader: DatasetReader, frozen: bool = True, truncate: bool = False
+    ) -> None:
+        super().__init__(model, dataset_reader, frozen, truncate)
         if not isinstance(model, ChoiceModel) or not isinstance(dataset_reader, AnliReader):
             raise UserError(f"the anli predictor needs an aNLI model, not {type(model).__name__}")
 
@@ -39,8 +42,6 @@ class AnliPredictor(ChoicePredictor):
         return self._dataset_reader.instance(question_from_row(Row.from_object(json_dict), labelled=False))
 
     @overrides(check_signature=False)
-    def _answer(self, questions: list[Any]) -> list[JsonDict]:
-        return [
-            {**question.cells, **answer, "label": answer["label"] + question.first_label}
-            for question, answer in zip(questions, super()._answer(questions), strict=True)
-        ]
+    def _row(self, question: Any, answer: JsonDict) -> JsonDict:
+        numbered = {"label": answer["label"] + question.first_label} if "label" in answer else {}
+        return answered(question.cells, answer | numbered)

@@ -15,16 +15,20 @@ from cer_plugin.errors import UserError
 from cer_plugin.files.row import Row
 from cer_plugin.formats.arct import LAYOUT, Argument, read_unlabelled_arguments, unlabelled_argument
 from cer_plugin.models.choosers.arct_lstm import ArctLstm
+from cer_plugin.models.choosers.choice_model import Choices
 from cer_plugin.predictors.choice import ChoicePredictor
 from cer_plugin.records import Question
+from cer_plugin.scoring.rows import answered
 
 
 @Predictor.register("arct")
 class ArctPredictor(ChoicePredictor):
     """For `arct_lstm`, each prediction also holds the `attention` over the reason."""
 
-    def __init__(self, model: Model, dataset_reader: DatasetReader, frozen: bool = True) -> None:
-        super().__init__(model, dataset_reader, frozen)
+    def __init__(
+        self, model: Model, dataset_reader: DatasetReader, frozen: bool = True, truncate: bool = False
+    ) -> None:
+        super().__init__(model, dataset_reader, frozen, truncate)
         if not isinstance(dataset_reader, ArctReader):
             raise UserError(f"the arct predictor needs an ARCT model, not {type(model).__name__}")
 
@@ -40,15 +44,16 @@ class ArctPredictor(ChoicePredictor):
         return ArctReader.instance(unlabelled_argument(Row.from_object(json_dict)))
 
     @overrides
-    def _answer(self, questions: list[Question]) -> list[JsonDict]:
-        answers = [
-            _to_json(Argument.of_question(question)) | answer
-            for question, answer in zip(questions, super()._answer(questions), strict=True)
-        ]
+    def _answers(self, questions: list[Choices]) -> list[JsonDict]:
+        answers = super()._answers(questions)
         if isinstance(self._model, ArctLstm):
-            weights = self._model.reason_attention(list(map(self._model.visible, questions)))
+            weights = self._model.reason_attention(questions)
             return [answer | {"attention": row} for answer, row in zip(answers, weights, strict=True)]
         return answers
+
+    @overrides
+    def _row(self, question: Question, answer: JsonDict) -> JsonDict:
+        return answered(_to_json(Argument.of_question(question)), answer)
 
 
 def _to_json(argument: Argument) -> JsonDict:

@@ -1,39 +1,47 @@
 """What the predictors of multiple-choice tasks share."""
 
-from dataclasses import replace
-
 import torch
 from allennlp.common.util import JsonDict
 from allennlp.data import Instance
-from allennlp.predictors import Predictor
 from overrides import overrides
 
-from cer_plugin.dataset_readers.question_field import QuestionField
+from cer_plugin.files.row import excerpt
+from cer_plugin.models.choosers.choice_model import Choices
+from cer_plugin.predictors.reporting import ReportingPredictor
 from cer_plugin.records import Question
 
 
-class ChoicePredictor(Predictor):
+class ChoicePredictor(ReportingPredictor):
     default_batch_size = 64
 
     @overrides(check_signature=False)
-    def predict_instance(self, instance: Instance) -> JsonDict:
-        return self.predict_batch_instance([instance])[0]
-
-    @overrides(check_signature=False)
     def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
-        questions = [replace(instance["questions"].question, answer=None) for instance in instances]
-        return self._answer(questions) if questions else []
-
-    def _answer(self, questions: list[Question]) -> list[JsonDict]:
-        """Labels count from 0 here."""
-        model = self._model
-        with torch.no_grad():
-            probabilities = model(questions=list(map(QuestionField, questions)))["probabilities"].tolist()
-        return [
-            {
-                "label": row.index(max(row)),
-                "probabilities": row,
-                "truncated": model.truncates(model.visible(question)),
-            }
-            for question, row in zip(questions, probabilities, strict=True)
+        questions = [instance["questions"].question for instance in instances]
+        visible = list(map(self._model.visible, questions))
+        faults = list(map(self._model.length_fault, visible))
+        errors = [
+            self._errors.of_length(fault, f"the question with {excerpt(_longest_text(choices))}")
+            for fault, choices in zip(faults, visible, strict=True)
         ]
+        for error in errors:
+            self._errors.count(error)
+        scored = [choices for choices, error in zip(visible, errors, strict=True) if not error]
+        with torch.no_grad():
+            answers = iter(self._answers(scored) if scored else [])
+        return [
+            self._row(question, {"error": error} if error else {**next(answers), "truncated": bool(fault)})
+            for question, fault, error in zip(questions, faults, errors, strict=True)
+        ]
+
+    def _answers(self, questions: list[Choices]) -> list[JsonDict]:
+        """Labels count from 0 here."""
+        table = self._model.choice_scores(questions).float().softmax(1).tolist()
+        return [{"label": row.index(max(row)), "probabilities": row} for row in table]
+
+    def _row(self, question: Question, answer: JsonDict) -> JsonDict:
+        """The question in its task's own terms, and then the answer."""
+        raise NotImplementedError
+
+
+def _longest_text(choices: Choices) -> str:
+    return max((text for choice in choices for text in choice.values()), key=len)

@@ -4,11 +4,13 @@ Each token has its own scale, so a score does not depend on its batch mates.
 """
 
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from cer_plugin.errors import UserError
+from cer_plugin.nn.layers import Linear
 
 _ZERO = 128
 
@@ -23,11 +25,21 @@ class Int8Linear(nn.Module):
         self.bias: Tensor
         self.register_buffer("weight", (weight / scales[:, None]).round().to(torch.int8))
         self.register_buffer("scales", scales)
-        self.register_buffer("bias", linear.bias.detach())
+        self.register_buffer(
+            "bias", torch.zeros(len(weight)) if linear.bias is None else linear.bias.detach()
+        )
         self._packed = torch.ops.onednn.qlinear_prepack(self.weight, None)
         self._zero_points = torch.zeros(len(weight), dtype=torch.int64)
 
-    def forward(self, rows: Tensor) -> Tensor:
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_packed": None}  # oneDNN's layout cannot be pickled.
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._packed = torch.ops.onednn.qlinear_prepack(self.weight, None)
+
+    def forward(self, values: Tensor) -> Tensor:
+        rows = values.reshape(-1, values.shape[-1])
         # Two reductions are quicker than abs(), which would write a copy.
         largest = torch.maximum(rows.amax(1, keepdim=True), rows.amin(1, keepdim=True).neg_())
         step = largest.clamp_(min=1e-12).div_(127)
@@ -37,7 +49,7 @@ class Int8Linear(nn.Module):
             levels, 1.0, _ZERO, self._packed, self.scales, self._zero_points, None,
             1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
-        return torch.addcmul(self.bias, product, step, out=product)
+        return torch.addcmul(self.bias, product, step, out=product).view(*values.shape[:-1], len(self.bias))
 
 
 _ROUNDED_ZERO = torch.tensor([_ZERO + 0.5])
@@ -46,8 +58,9 @@ _ROUNDED_ZERO = torch.tensor([_ZERO + 0.5])
 @cache
 def _weight_levels() -> int:
     """127, or 63 on a CPU without VNNI, whose 16-bit sums would overflow."""
-    ones = nn.Linear(64, 64).requires_grad_(False)
+    ones = Linear(64, 64).requires_grad_(False)
     ones.weight.fill_(1)
+    ones.bias.zero_()
     rows = torch.ones(64, 64)
     for levels in (127, 63):
         try:

@@ -1,10 +1,11 @@
-"""Puts a loaded model on its device, in fp32, bf16 or int8."""
+"""Puts a loaded network on its device, in fp32, bf16 or int8."""
 
 import torch
 from torch import nn
 
 from cer_plugin.errors import UserError
 from cer_plugin.nn.layers import Linear
+from cer_plugin.nn.network import PairNetwork
 from cer_plugin.nn.pair_encoder import PairEncoder
 from cer_plugin.scoring.int8 import Int8Linear
 
@@ -36,19 +37,22 @@ def has_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def convert(model: nn.Module, precision: str) -> None:
+def convert(network: PairNetwork, precision: str) -> None:
     if precision == "fp32":
         return
-    encoders = [part for part in model.modules() if isinstance(part, PairEncoder)]
-    if not encoders:
+    encoders = [part for part in network.modules() if isinstance(part, PairEncoder)]
+    backbones = network.backbones()
+    if not encoders and not backbones:
         raise UserError(f"{precision} needs a Transformer pair model; this one runs in fp32 only")
-    if precision == "bf16":
-        for parameter in model.parameters():
-            parameter.data = parameter.data.bfloat16()
-        return
     # `read_start` takes these apart, and applies them to one token a sentence.
     kept = {encoder.get_submodule(f"layers.{len(encoder.layers) - 1}.project") for encoder in encoders}
-    for parent in list(model.modules()):
-        for name, child in list(parent.named_children()):
-            if isinstance(child, Linear) and child not in kept:
-                setattr(parent, name, Int8Linear(child))
+    linear = nn.Linear if backbones else Linear
+    for part in backbones or [network]:
+        if precision == "bf16":
+            for parameter in part.parameters():
+                parameter.data = parameter.data.bfloat16()
+            continue
+        for parent in list(part.modules()):
+            for name, child in list(parent.named_children()):
+                if isinstance(child, linear) and child not in kept:
+                    setattr(parent, name, Int8Linear(child))

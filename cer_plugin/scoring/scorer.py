@@ -1,28 +1,35 @@
-"""The Python interface to a trained pair model."""
+"""The Python interface to a pair model."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+import logging
+import pickle
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import torch
-from allennlp.models.archival import load_archive
 from numpy.typing import NDArray
 from tqdm.auto import tqdm
+from tqdm.std import TqdmDefaultWriteLock
 
-from cer_plugin.errors import InputError, UserError
+from cer_plugin.errors import UserError
 from cer_plugin.files.row import excerpt, text_fault
 from cer_plugin.files.text import PathLike
-from cer_plugin.models.pair_model import PairModel
-from cer_plugin.models.pairs.pair_classifier import PairClassifier
-from cer_plugin.nn.memory import reuse_batch_memory
-from cer_plugin.nn.packing import Indices
+from cer_plugin.nn.classifier import ClassifierNetwork
+from cer_plugin.nn.network import PairNetwork
+from cer_plugin.nn.tokenizer import too_long
 from cer_plugin.records import CAUSE, LABELS
+from cer_plugin.scoring.allennlp_bridge import network_of
 from cer_plugin.scoring.cache import SentenceCache
 from cer_plugin.scoring.cache_file import CacheFile
+from cer_plugin.scoring.inputs import Numbered, checked_texts, make_room, number_pairs, number_texts
+from cer_plugin.scoring.loading import DEFAULT_MODEL, load_network
 from cer_plugin.scoring.precision import choose_device, convert
 from cer_plugin.scoring.runners import EncoderRunner, PlainRunner
 from cer_plugin.scoring.sentence_store import SentenceStore
+
+logger = logging.getLogger(__name__)
 
 Scores = NDArray[np.float32]
 
@@ -37,97 +44,165 @@ class Ranked:
     """The candidate's place in the list that was given."""
     text: str
     score: float
+    truncated: bool = False
+
+
+class TextTooLongError(UserError):
+    """A pair is past the model's window. `index` is its place in the input, and `fault` gives the limit."""
+
+    def __init__(self, item: str, index: int, fault: str) -> None:
+        super().__init__(item, index, fault)
+        self.item, self.index, self.fault = item, index, fault
+
+    def __str__(self) -> str:
+        return too_long(self.item, self.fault, "truncate=True")
+
+
+class _ProgressBar(tqdm):
+    """tqdm's own starts a thread, and makes a lock that fixes multiprocessing's start method."""
+
+    monitor_interval = 0
+    _lock = TqdmDefaultWriteLock.th_lock
 
 
 class CausalScorer:
-    """Scores ordered sentence pairs. One scorer may be called from several threads at once."""
+    """Scores ordered sentence pairs. It may be called from several threads at once, and can be pickled.
+
+    Text is read whole. A pair past the model's window is an error, unless `truncate` is true, either
+    for the scorer or for one call.
+    """
 
     labels = LABELS
 
     def __init__(
         self,
-        model: PairModel,
+        model: PairNetwork | torch.nn.Module,
         device: str | torch.device | None = None,
         precision: str = "fp32",
         *,
         cache_megabytes: float = 512,
         batch_tokens: int | None = None,
         progress: bool = True,
+        truncate: bool = False,
     ) -> None:
-        """Takes `model` over: it is moved and converted in place."""
+        """Takes over `model`, a network or a `PairModel`: it is moved and converted in place."""
         if cache_megabytes < 0 or (batch_tokens is not None and batch_tokens < 1):
             raise UserError("cache_megabytes cannot be below 0, nor batch_tokens below 1")
         self.device, self.precision = choose_device(device, precision), precision
-        convert(model.to(self.device).eval(), precision)
-        self.trained_labels = model.trained_labels
+        model.to(self.device).eval()
+        self.network = network = model if isinstance(model, PairNetwork) else network_of(model)
+        convert(network, precision)
+        self.trained_labels, self.trained_on_sample = network.trained_labels, network.trained_on_sample
         self.cache = SentenceCache(int(cache_megabytes * 2**20))
         batch_tokens = batch_tokens or _BATCH_TOKENS.get(self.device.type, _BATCH_TOKENS["cpu"])
         self._runner = (
-            EncoderRunner(model, batch_tokens, self.cache)
-            if isinstance(model, PairClassifier)
-            else PlainRunner(model, batch_tokens)
+            EncoderRunner(network, batch_tokens, self.cache)
+            if isinstance(network, ClassifierNetwork)
+            else PlainRunner(network, batch_tokens)
         )
-        self._shows_progress = progress
-        reuse_batch_memory()
+        self._shows_progress, self._truncates = progress, truncate
+        if self.trained_on_sample:
+            logger.warning(
+                "this model was trained on the bundled sample; its scores say nothing about real text"
+            )
 
     @classmethod
     def load(
         cls,
-        archive: PathLike,
+        archive: PathLike = DEFAULT_MODEL,
         device: str | torch.device | None = None,
         precision: str = "fp32",
         *,
         cache_megabytes: float = 512,
         batch_tokens: int | None = None,
         progress: bool = True,
-    ) -> "CausalScorer":
-        """Without `device`, a GPU is used if there is one."""
+        truncate: bool = False,
+    ) -> Self:
+        """`archive` is a ready model's name, an archive, a training folder or an exported folder.
+
+        Without `device`, a GPU is used if there is one.
+        """
         device = choose_device(device, precision)
-        try:
-            model = load_archive(str(archive)).model
-        except FileNotFoundError:
-            raise InputError(archive, None, "no such archive") from None
-        if not isinstance(model, PairModel):
-            cause = f"holds a model for another task ({type(model).__name__}), not a sentence pair model"
-            raise InputError(archive, None, cause)
         return cls(
-            model,
+            load_network(archive, progress),
             device,
             precision,
             cache_megabytes=cache_megabytes,
             batch_tokens=batch_tokens,
             progress=progress,
+            truncate=truncate,
         )
 
-    def score(self, pairs: Iterable[Sequence[str]]) -> Scores:
+    def __getstate__(self) -> bytes:
+        """As bytes, or multiprocessing would move each tensor to shared memory, which is often too small."""
+        return pickle.dumps(vars(self))
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(pickle.loads(state))
+
+    def score(self, pairs: Iterable[Sequence[str]], *, truncate: bool | None = None) -> Scores:
         """(pairs, 3): the probability of each of `labels`."""
-        sentences, first, second = _number_pairs(pairs)
-        with self._progress(len(first)) as bar:
-            return self._run(sentences, first, second, bar)
+        return self._checked_run(number_pairs(pairs), "pairs[{}]".format, truncate)[0]
 
-    def embed(self, pairs: Iterable[Sequence[str]]) -> Scores:
-        """(pairs, width): the directional embedding that the classifier reads."""
-        sentences, first, second = _number_pairs(pairs)
-        with self._progress(len(first)) as bar:
-            return self._run(sentences, first, second, bar, embed=True)
+    def embed(self, pairs: Iterable[Sequence[str]], *, truncate: bool | None = None) -> Scores:
+        """(pairs, width): the directional embedding that a pair classifier reads."""
+        return self._checked_run(number_pairs(pairs), "pairs[{}]".format, truncate, embed=True)[0]
 
-    def score_all(self, sentences: Iterable[str]) -> Scores:
+    def length_faults(self, pairs: Iterable[Sequence[str]]) -> list[str | None]:
+        """For each pair, None if the model reads it whole, or else words that give its length and limit."""
+        return self._faults(number_pairs(pairs))
+
+    def score_table(
+        self, frame: Any, first: str = "sentence1", second: str = "sentence2", *, truncate: bool | None = None
+    ) -> Any:
+        """A copy of a pandas DataFrame, with `label`, a column for each of `labels`, and `truncated`.
+
+        A column of the user's that has one of those names is kept, as `input_label` for example.
+        """
+        if not hasattr(frame, "assign"):
+            raise UserError(f"score_table takes a pandas DataFrame, not a {type(frame).__name__}")
+        for column in (first, second):
+            if (count := list(frame.columns).count(column)) != 1:
+                found = ", ".join(map(str, frame.columns))
+                raise UserError(f"the table has {count or 'no'} columns named {column!r}; it has {found}")
+            for row, text in frame[column].items():
+                if fault := text_fault(text):
+                    raise UserError(f"row {row!r}: {column!r} {fault}")
+        pairs = number_pairs(zip(frame[first], frame[second], strict=True))
+        scores, cut = self._checked_run(pairs, lambda index: f"row {frame.index.tolist()[index]!r}", truncate)
+        added = {
+            "label": np.array(LABELS)[scores.argmax(1)],
+            **dict(zip(LABELS, scores.T, strict=True)),
+            "truncated": np.array(cut, dtype=bool),
+        }
+        return frame.rename(columns=make_room(frame.columns, added)).assign(**added)
+
+    def score_all(self, sentences: Iterable[str], *, truncate: bool | None = None) -> Scores:
         """(n, n, 3), where `[i, j]` scores the pair (sentences[i], sentences[j])."""
-        texts = _checked(sentences, "sentences")
+        texts = checked_texts(sentences, "sentences")
+        places = np.arange(len(texts))
+        # No pair is longer than the longest sentence with itself.
+        self._check_lengths((texts, places, places), "sentences[{}] with itself".format, truncate)
         scores = np.empty((len(texts), len(texts), len(LABELS)), dtype=np.float32)
-        tiles = np.split(np.arange(len(texts)), range(_TILE_SENTENCES, len(texts), _TILE_SENTENCES))
+        tiles = np.split(places, range(_TILE_SENTENCES, len(texts), _TILE_SENTENCES))
         with self._progress(len(texts) ** 2) as bar:
             for rows, columns in itertools.combinations_with_replacement(tiles, 2):
                 places = np.union1d(rows, columns)
-                distinct, numbers = _number(texts[place] for place in places)
+                distinct, numbers = number_texts(texts[place] for place in places)
                 grid = np.stack(np.meshgrid(rows, columns)).reshape(2, -1)
                 first, second = grid if rows is columns else np.hstack([grid, grid[::-1]])
                 left, right = (numbers[np.searchsorted(places, side)] for side in (first, second))
-                scores[first, second] = self._run(distinct, left, right, bar)
+                scores[first, second] = self._run((distinct, left, right), bar)
         return scores
 
     def rank(
-        self, text: str, candidates: Iterable[str], relation: str = "effect", top_k: int | None = None
+        self,
+        text: str,
+        candidates: Iterable[str],
+        relation: str = "effect",
+        top_k: int | None = None,
+        *,
+        truncate: bool | None = None,
     ) -> list[Ranked]:
         """The candidates as effects or as causes of `text`, best first. Ties keep their order."""
         if relation not in ("cause", "effect"):
@@ -136,23 +211,26 @@ class CausalScorer:
             raise UserError("top_k cannot be below 0")
         if fault := text_fault(text):
             raise UserError(f"the text {fault}")
-        texts = _checked(candidates, "candidates")
-        pairs = ((text, other) if relation == "effect" else (other, text) for other in texts)
-        scores = self.score(pairs)[:, LABELS.index(CAUSE)]
+        texts = checked_texts(candidates, "candidates")
+        pairs = number_pairs((text, other) if relation == "effect" else (other, text) for other in texts)
+        table, cut = self._checked_run(pairs, "the text with candidates[{}]".format, truncate)
+        scores = table[:, LABELS.index(CAUSE)]
         best = np.argsort(-scores, kind="stable")[:top_k].tolist()
-        return [Ranked(index, texts[index], float(scores[index])) for index in best]
+        return [Ranked(index, texts[index], float(scores[index]), cut[index]) for index in best]
+
+    @property
+    def can_cache(self) -> bool:
+        """Whether the model encodes each sentence alone, which `save_cache` and `load_cache` need."""
+        return self._runner.store is not None
 
     def save_cache(self, path: PathLike, sentences: Iterable[str]) -> None:
-        """Write these sentences' encodings to a file, for `load_cache`."""
-        texts = list(dict.fromkeys(_checked(sentences, "sentences")))
-
-        def chunks(bar: tqdm) -> Iterator[list[str]]:
-            for start in range(0, len(texts), _TILE_SENTENCES):
-                yield (chunk := texts[start : start + _TILE_SENTENCES])
-                bar.update(len(chunk))
-
+        """Add these sentences' encodings to a file, for `load_cache`. Another model's cache is replaced."""
+        texts, store = list(dict.fromkeys(checked_texts(sentences, "sentences"))), self._store()
+        file = store.open_for_saving(path)
         with torch.inference_mode(), self._progress(len(texts), "sentence") as bar:
-            self._store().save(path, chunks(bar))
+            for start in range(0, len(texts), _TILE_SENTENCES):
+                store.save(file, chunk := texts[start : start + _TILE_SENTENCES])
+                bar.update(len(chunk))
 
     def load_cache(self, path: PathLike) -> CacheFile:
         """Look sentences up in this file from now on. Raises `StaleCacheError` if other weights made it."""
@@ -163,50 +241,42 @@ class CausalScorer:
             raise UserError("this model has no encoding of a single sentence, so there is nothing to cache")
         return self._runner.store
 
+    def _faults(self, pairs: Numbered) -> list[str | None]:
+        return self.network.length_faults(*pairs) if pairs[0] else []
+
+    def _check_lengths(
+        self, pairs: Numbered, name: Callable[[int], str], truncate: bool | None
+    ) -> list[bool]:
+        """Whether each pair will be cut."""
+        faults = self._faults(pairs)
+        if not (self._truncates if truncate is None else truncate):
+            for index, fault in enumerate(faults):
+                if fault:
+                    longer = max((pairs[0][side[index]] for side in pairs[1:]), key=len)
+                    raise TextTooLongError(f"{name(index)} ({excerpt(longer)})", index, fault)
+        return [fault is not None for fault in faults]
+
+    def _checked_run(
+        self, pairs: Numbered, name: Callable[[int], str], truncate: bool | None, *, embed: bool = False
+    ) -> tuple[Scores, list[bool]]:
+        cut = self._check_lengths(pairs, name, truncate)
+        with self._progress(len(cut)) as bar:
+            return self._run(pairs, bar, embed=embed), cut
+
     @torch.inference_mode()
-    def _run(
-        self, sentences: list[str], first: Indices, second: Indices, bar: tqdm, *, embed: bool = False
-    ) -> Scores:
-        result = np.empty((len(first), self._runner.embedding_width if embed else len(LABELS)), np.float32)
-        if len(first):
-            for places, rows in self._runner.run(sentences, first, second, embed=embed):
+    def _run(self, pairs: Numbered, bar: tqdm, *, embed: bool = False) -> Scores:
+        result = np.empty((len(pairs[1]), self._runner.embedding_width if embed else len(LABELS)), np.float32)
+        if len(result):
+            for places, rows in self._runner.run(*pairs, embed=embed):
                 result[places] = rows.float().cpu().numpy()
                 bar.update(len(places))
         return result
 
     def _progress(self, total: int, unit: str = "pair") -> tqdm:
-        return tqdm(
+        return _ProgressBar(
             total=total,
             unit=unit,
             delay=_SECONDS_BEFORE_PROGRESS,
             leave=False,
             disable=not self._shows_progress,
         )
-
-
-def _checked(texts: Iterable[str], name: str) -> list[str]:
-    if isinstance(texts, str):
-        raise UserError(f"{name} must be a list of sentences, not one string")
-    listed = list(texts)
-    for index, text in enumerate(listed):
-        if fault := text_fault(text):
-            raise UserError(f"{name}[{index}] {fault}")
-    return listed
-
-
-def _number(texts: Iterable[str]) -> tuple[list[str], Indices]:
-    """The distinct texts, and each text's place among them."""
-    places: dict[str, int] = {}
-    numbers = np.fromiter((places.setdefault(text, len(places)) for text in texts), dtype=np.int64)
-    return list(places), numbers
-
-
-def _number_pairs(pairs: Iterable[Sequence[str]]) -> tuple[list[str], Indices, Indices]:
-    def sentences() -> Iterator[str]:
-        for index, pair in enumerate(pairs):
-            if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
-                raise UserError(f"pairs[{index}] must be two sentences, not {excerpt(repr(pair))}")
-            yield from _checked(pair, f"pairs[{index}]")
-
-    distinct, numbers = _number(sentences())
-    return distinct, numbers[0::2], numbers[1::2]

@@ -1,7 +1,8 @@
 """Gives each sentence's encoding: from memory, from a cache file, or from the encoder."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from cer_plugin.nn.packing import Packed
 from cer_plugin.nn.siamese import SiameseEncoder
 from cer_plugin.scoring.batching import by_length
 from cer_plugin.scoring.cache import SentenceCache
-from cer_plugin.scoring.cache_file import CacheFile, write_cache_file
+from cer_plugin.scoring.cache_file import CacheFile, Key
 
 
 class SentenceStore:
@@ -22,7 +23,7 @@ class SentenceStore:
 
     def encode(self, sentences: Sequence[str], ids: Sequence[Sequence[int]]) -> list[Tensor]:
         """A (tokens, width) tensor for each of these distinct sentences."""
-        states = {index: self._stored(sentence) for index, sentence in enumerate(sentences)}
+        states = {index: self._stored(sentence, ids[index]) for index, sentence in enumerate(sentences)}
         found = {index: tensor for index, tensor in states.items() if tensor is not None}
         missing = np.array([index for index in states if index not in found], dtype=np.int64)
         for batch in by_length(np.array([len(ids[index]) for index in missing]), self._batch_tokens):
@@ -36,27 +37,31 @@ class SentenceStore:
     def pack(self, sentences: Sequence[str], ids: Sequence[Sequence[int]]) -> Packed:
         return self._encoder.prepare(Packed.of_tensors(self.encode(sentences, ids)))
 
-    def _stored(self, sentence: str) -> Tensor | None:
+    def _stored(self, sentence: str, ids: Sequence[int]) -> Tensor | None:
         states = self._cache.get(sentence)
-        if states is None and self._file is not None and (saved := self._file.get(sentence)):
+        if states is None and self._file is not None and (saved := self._file.get(self._key(sentence, ids))):
             flat = torch.frombuffer(bytearray(saved), dtype=self._encoder.embeddings.norm.weight.dtype)
             return flat.view(-1, self._encoder.shape.width).to(self._encoder.device)
         return states
 
+    def _key(self, sentence: str, ids: Sequence[int]) -> Key:
+        return sentence if len(ids) <= self._encoder.tokenizer.max_tokens else sentence.encode()
+
     def open(self, path: PathLike) -> CacheFile:
-        self._file = CacheFile(path, self._fingerprint())
+        self._file = CacheFile(path, self._fingerprint)
         return self._file
 
-    def save(self, path: PathLike, chunks: Iterator[Sequence[str]]) -> None:
-        entries = (
-            (sentence, _bytes(states).tobytes())
-            for chunk in chunks
-            for sentence, states in zip(
-                chunk, self.encode(chunk, self._encoder.tokenizer(chunk)), strict=True
-            )
-        )
-        write_cache_file(path, self._fingerprint(), entries)
+    def open_for_saving(self, path: PathLike) -> CacheFile:
+        return CacheFile.open_or_create(path, self._fingerprint)
 
+    def save(self, file: CacheFile, sentences: Sequence[str]) -> None:
+        """Encode and add those that `file` lacks."""
+        tokenized = zip(sentences, self._encoder.tokenizer(sentences), strict=True)
+        new = {text: ids for text, ids in tokenized if not file.has(self._key(text, ids))}
+        encoded = zip(new, self.encode(list(new), list(new.values())), strict=True)
+        file.add((self._key(text, new[text]), _bytes(states).tobytes()) for text, states in encoded)
+
+    @cached_property
     def _fingerprint(self) -> str:
         """Of all that an encoding depends on. The weights are in their running precision by now."""
         encoder, shape = self._encoder, self._encoder.shape

@@ -56,23 +56,24 @@ def test_control_characters_are_shown_as_text(rank, candidates):
     assert rank()[1].endswith("\ta\\x1b[2Jb\n")
 
 
-def test_the_cache_is_reused_extended_and_rebuilt(rank, candidates, tmp_path):
+def test_the_cache_is_reused_extended_and_rebuilt(rank, pair_archive, candidates, tmp_path):
     cache = tmp_path / "cache"
     plain = rank()[1]
     assert rank("--cache", cache)[1] == plain
-    written = cache.stat().st_ino
+    written = cache.read_bytes()
     assert rank("--cache", cache)[1] == plain
-    assert cache.stat().st_ino == written
+    assert cache.read_bytes() == written
     candidates.write_text("Something new.\n", encoding="utf-8")
     rank("--cache", cache)
-    assert cache.stat().st_ino != written
+    saved = CausalScorer.load(pair_archive).load_cache(cache)
+    assert all(text in saved for text in [*CANDIDATES, "Something new."])
     assert "rebuilding it" in rank("--cache", cache, "--precision", "int8")[2]
 
 
-def test_another_file_is_not_overwritten_as_a_cache(rank, candidates):
-    before = candidates.read_bytes()
-    status, _, errors = rank("--cache", candidates)
-    assert (status, candidates.read_bytes()) == (1, before)
+def test_another_file_is_not_overwritten_as_a_cache(rank, save):
+    notes = save("My notes.")
+    status, _, errors = rank("--cache", notes)
+    assert (status, notes.read_bytes()) == (1, b"My notes.")
     assert "not a sentence cache" in errors
 
 

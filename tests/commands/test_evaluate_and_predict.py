@@ -55,9 +55,9 @@ def test_one_row_in_gives_one_row_out_with_its_id(reader, batch_size, predict, p
 def test_a_table_without_labels_is_predicted_and_truncation_reported(reader, predict, tmp_path):
     path = tmp_path / "rows.csv"
     path.write_text(
-        f"sentence1,sentence2\nIt rained.,It was wet.\nIt rained.,{'very ' * 300}wet\n", encoding="utf-8"
+        f"sentence1,sentence2\nIt rained.,It was wet.\nIt rained.,{'very ' * 600}wet\n", encoding="utf-8"
     )
-    assert [prediction["truncated"] for prediction in predict(path, *reader)] == [False, True]
+    assert [prediction["truncated"] for prediction in predict(path, "--truncate", *reader)] == [False, True]
 
 
 def test_attention_maps_come_on_request(predict, pairs_file):

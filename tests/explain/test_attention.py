@@ -8,13 +8,14 @@ from scipy import stats
 
 from cer_plugin.cli import main
 from cer_plugin.experiments.report.figures import _mean_over_pairs
-from cer_plugin.explain.attention import asymmetry, attention_maps, load_classifier
+from cer_plugin.explain.attention import asymmetry, attention_maps
+from cer_plugin.scoring.loading import load_network
 
 SENTENCES = "It rained all night <script>alert(1)</script>.", "We paid $5 for $x^2$ towels."
 
 
 def test_the_asymmetry_test_is_scipys(pair_archive):
-    maps = attention_maps(load_classifier(pair_archive), *SENTENCES)
+    maps = attention_maps(load_network(pair_archive), *SENTENCES)
     heads = [
         (forward.flatten(), backward.T.flatten())
         for layers in zip(maps.first_to_second, maps.second_to_first, strict=True)

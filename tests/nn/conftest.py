@@ -1,6 +1,6 @@
 import pytest
 
-from cer_plugin.nn.hugging_face import load_pretrained
+from cer_plugin.nn.pretrained.families import load_pretrained
 
 
 @pytest.fixture(scope="session", params=["tiny_bert", "tiny_roberta", "tiny_mpnet"])

@@ -1,5 +1,4 @@
 import itertools
-import logging
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -100,12 +99,6 @@ def test_long_work_shows_progress(scorer, sentences, monkeypatch, capsys):
     monkeypatch.setattr(scorer_module, "_SECONDS_BEFORE_PROGRESS", 0)
     scorer.score_all(sentences)
     assert "/25" in capsys.readouterr().err
-
-
-def test_truncation_is_reported(scorer, caplog):
-    with caplog.at_level(logging.WARNING):
-        scorer.score([("rain " * 200, "It flooded.")])
-    assert "only the start of 1 long" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -163,13 +163,14 @@ def _sampled_pairs(scores: Scores, system: str) -> list[tuple[str, str]]:
 def _maps_of(results: Results, system: str, pairs: list[tuple[str, str]]) -> Iterator["AttentionMaps"]:
     """From the system's first run that has an archive."""
     from cer_plugin.explain import attention
+    from cer_plugin.scoring.loading import load_network
 
     archives = (results.root / run.folder / ARCHIVE for run in results.runs_of(system))
     archive = next(filter(Path.is_file, archives), None)
     if archive is None:
         raise NothingToDrawError(f"{system} has no archive")
-    model = attention.load_classifier(archive)
-    return (attention.attention_maps(model, *pair) for pair in pairs)
+    network = load_network(archive)
+    return (attention.attention_maps(network, *pair) for pair in pairs)
 
 
 _TYPES: dict[str, tuple[Callable[[Results, Figure], str], set[str]]] = {

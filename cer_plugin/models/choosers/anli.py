@@ -12,6 +12,7 @@ from cer_plugin.models.choosers.multiple_choice import MultipleChoice
 from cer_plugin.models.choosers.pair_choice import PairChoice, PairTemplate
 from cer_plugin.nn.hugging_face_classifier import HuggingFaceClassifier
 from cer_plugin.nn.packing import Indices
+from cer_plugin.nn.pretrained.entailment import nli_labels
 
 _CAUSE_THEN_EFFECT = [PairTemplate(["cause"], ["effect"])]
 
@@ -51,11 +52,12 @@ class AnliHuggingFace(Abductive):
             lambda folder: HuggingFaceClassifier.load(folder, max_tokens),
         )
         self.classifier.freeze(frozen_layers)
+        self.needs_training = nli_labels(self.classifier.model.config) is None
 
     @overrides
     def pair_scores(self, sentences: Sequence[str], first: Indices, second: Indices) -> Tensor:
         return self.classifier([(sentences[i], sentences[j]) for i, j in zip(first, second, strict=True)])
 
     @overrides
-    def cuts_any(self, sentences: Sequence[str]) -> bool:
-        return self.classifier.cuts_any(sentences)
+    def length_faults(self, sentences: Sequence[str], first: Indices, second: Indices) -> list[str | None]:
+        return self.classifier.length_faults(sentences, first, second)

@@ -22,6 +22,7 @@ class ArctCue(ChoiceModel):
     """
 
     default_predictor = "arct"
+    needs_training = False
 
     def __init__(self, vocab: Vocabulary, words: list[str], **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)

@@ -3,12 +3,12 @@
 import json
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
-from allennlp.common.util import is_global_primary
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 from overrides import overrides
@@ -17,10 +17,11 @@ from torch import Tensor
 from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
 from cer_plugin.dataset_readers.question_field import spacy_words
 from cer_plugin.errors import UserError
-from cer_plugin.files import archive_manifest
 from cer_plugin.files.outputs import open_atomic
 from cer_plugin.files.word_vectors import leading_words, read_vectors, vector_width
+from cer_plugin.models.backbones import NO_VECTORS, RANDOM_VECTORS
 from cer_plugin.models.choosers.choice_model import ChoiceModel, Choices
+from cer_plugin.nn.tokenizer import LSTM_WINDOW, faults_past
 from cer_plugin.nn.warrant_lstm import WarrantLstm
 
 logger = logging.getLogger(__name__)
@@ -30,12 +31,29 @@ _GLOVE_SPREAD = 0.4
 _UNKNOWN = 0
 
 
+@dataclass(frozen=True)
+class _WordTable:
+    words: list[str]
+    vectors: Tensor
+    """Row 0 is for unknown words, and the rest follow `words`."""
+
+    def save_structure(self, folder: Path) -> None:
+        with open_atomic(folder / "words.json") as file:
+            json.dump({"width": self.vectors.shape[1], "words": self.words}, file)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = json.loads((folder / "words.json").read_text(encoding="utf-8"))
+        return cls(stored["words"], torch.empty(len(stored["words"]) + 1, stored["width"]))
+
+
 @Model.register("arct_lstm")
 class ArctLstm(ChoiceModel):
     """Knows the training words and the first `extra_words` of `vectors_file`, for text on new topics.
 
     A training word without a vector gets a random one, and any other word zeros.
-    `dropout` is the share that is dropped.
+    Without `vectors_file`, all vectors start random and are trained. With "random", they stay frozen.
+    `dropout` is the share that is dropped. Only training cuts a text at `max_tokens`.
     """
 
     default_predictor = "arct"
@@ -56,25 +74,26 @@ class ArctLstm(ChoiceModel):
         super().__init__(vocab, **kwargs)
         if max_tokens < 1 or extra_words < 0:
             raise UserError("max_tokens must be at least 1, and extra_words at least 0")
-        self._max_tokens = max_tokens
-        words, vectors = self._stored_words() if self._restoring else self._words(vectors_file, extra_words)
-        self._ids = {word: index for index, word in enumerate(words, _UNKNOWN + 1)}
+        self._max_tokens, self._window = max_tokens, max(max_tokens, LSTM_WINDOW)
+        self.lacks_vectors = vectors_file is None
+        table = self._stored(lambda: self._words(vectors_file, extra_words), _WordTable.load)
+        self._ids = {word: index for index, word in enumerate(table.words, _UNKNOWN + 1)}
         self.network = WarrantLstm(
-            vectors,
+            table.vectors,
             width=width,
             pooling=pooling,
             attention=attention,
             dropout=dropout,
-            train_vectors=train_vectors,
+            train_vectors=train_vectors or self.lacks_vectors,
         )
 
-    def _words(self, vectors_file: str | None, extra_words: int) -> tuple[list[str], Tensor]:
+    def _words(self, vectors_file: str | None, extra_words: int) -> _WordTable:
         special = self.vocab._padding_token, self.vocab._oov_token
         seen = sorted(self.vocab.get_token_to_index_vocabulary(WORD_NAMESPACE).keys() - special)
         width, found = _PAPER_VECTOR_WIDTH, {}
         if vectors_file is None:
-            logger.warning("no word vectors were given or found under CER_DATA/vectors; using random vectors")
-        else:
+            logger.warning(NO_VECTORS)
+        elif vectors_file != RANDOM_VECTORS:
             width = vector_width(vectors_file)
             found = read_vectors(vectors_file, {*seen, *leading_words(vectors_file, extra_words)})
             covered = sum(word in found for word in seen)
@@ -82,32 +101,20 @@ class ArctLstm(ChoiceModel):
         words = [*found, *(word for word in seen if word not in found)]
         known = torch.from_numpy(np.array(list(found.values()), dtype=np.float32)).view(-1, width)
         drawn = torch.randn(len(words) - len(found), width) * (known.std() if found else _GLOVE_SPREAD)
-        if self._folder and is_global_primary():
-            with open_atomic(self._folder / archive_manifest.FOLDER / "words.json") as file:
-                json.dump({"width": width, "words": words}, file)
-        return words, torch.cat([torch.zeros(1, width), known, drawn])
-
-    def _stored_words(self) -> tuple[list[str], Tensor]:
-        try:
-            path = (self._folder or Path()) / archive_manifest.FOLDER / "words.json"
-            stored = json.loads(path.read_text(encoding="utf-8"))
-            return stored["words"], torch.empty(len(stored["words"]) + 1, stored["width"])
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise UserError(f"the archive's word list is missing or damaged: {error}") from error
+        return _WordTable(words, torch.cat([torch.zeros(1, width), known, drawn]))
 
     @overrides
     def choice_scores(self, questions: Sequence[Choices]) -> Tensor:
         return self._run(questions)[0]
 
     @overrides
-    def truncates(self, choices: Choices) -> bool:
-        return any(
-            len(spacy_words(text)) > self._max_tokens for choice in choices for text in choice.values()
-        )
+    def length_fault(self, choices: Choices) -> str | None:
+        longest = max(len(spacy_words(text)) for choice in choices for text in choice.values())
+        return faults_past(self._window, np.array([longest]), "has a text of")[0]
 
     def reason_attention(self, questions: Sequence[Choices]) -> list[dict[str, list]]:
         """The reason's tokens and their weights; both are empty if the reason is withheld."""
-        reasons = [list(spacy_words(row[0]["reason"])[: self._max_tokens]) for row in questions]
+        reasons = [list(self._read(row[0]["reason"])) for row in questions]
         weights = self._run(questions)[1].tolist()
         return [
             {"tokens": tokens, "weights": row[: len(tokens)]}
@@ -123,4 +130,7 @@ class ArctLstm(ChoiceModel):
         )
 
     def _token_ids(self, text: str) -> list[int]:
-        return [self._ids.get(word, _UNKNOWN) for word in spacy_words(text)[: self._max_tokens]] or [_UNKNOWN]
+        return [self._ids.get(word, _UNKNOWN) for word in self._read(text)] or [_UNKNOWN]
+
+    def _read(self, text: str) -> tuple[str, ...]:
+        return spacy_words(text)[: self._max_tokens if self.training else self._window]

@@ -47,9 +47,9 @@ class ChoiceModel(StoredModel):
         """(questions, choices). A withheld text arrives empty."""
         raise NotImplementedError
 
-    def truncates(self, choices: Choices) -> bool:
-        """Whether some of the question's text is too long to be read."""
-        return False
+    def length_fault(self, choices: Choices) -> str | None:
+        """None if the question is read whole, or else by how much it is too long."""
+        return None
 
     def visible(self, question: Question) -> Choices:
         require_texts("withhold", self.withhold, question.choices)
@@ -64,7 +64,10 @@ class ChoiceModel(StoredModel):
             raise InputError(unlabelled.path, None, cause)
         if len({len(row.question.choices) for row in questions}) > 1:
             raise UserError("the questions of a batch must have the same number of choices")
-        scores = self.choice_scores([self.visible(row.question) for row in questions]).float()
+        visible = [self.visible(row.question) for row in questions]
+        names = (row.question.id or dict(row.question.choices[0]) for row in questions)
+        self._refuse_long(names, lambda: list(map(self.length_fault, visible)))
+        scores = self.choice_scores(visible).float()
         probabilities = scores.detach().softmax(1)
         if unlabelled is not None:
             return {"probabilities": probabilities}

@@ -9,16 +9,15 @@ from allennlp.models import Model
 from overrides import overrides
 from torch import Tensor
 
-from cer_plugin.errors import UserError
 from cer_plugin.models.backbones import BackboneSource, Pretrained
 from cer_plugin.models.choosers.pair_choice import PairChoice, PairTemplate
 from cer_plugin.models.encoders import EncoderChoice
-from cer_plugin.models.source_archive import SourceArchive, encoder_choice, head_settings
+from cer_plugin.models.source_archive import encoder_choice
 from cer_plugin.nn.choice_head import ChoiceHead
 from cer_plugin.nn.cross_encoder import CrossEncoder
 from cer_plugin.nn.head import RelationHead, cause_log_odds
-from cer_plugin.nn.hugging_face_nli import load_entailment_head
 from cer_plugin.nn.packing import Indices
+from cer_plugin.nn.pretrained.entailment import load_entailment_head
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +29,7 @@ class MultipleChoice(PairChoice):
     With `init_archive`, the backbone and its weights come from there, and so does `encoder` if it is null.
     With `nli_head`, a segment encoder on an NLI backbone starts by scoring entailment minus contradiction.
     With `keep_head`, a pair model in `init_archive` starts by scoring its own log odds of isCauseOf.
+    A model without a pair encoder, such as a ready one, can only be taken in that way.
     """
 
     def __init__(
@@ -44,18 +44,20 @@ class MultipleChoice(PairChoice):
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, pairs, **kwargs)
-        source = SourceArchive(init_archive) if init_archive and not self._restoring else None
-        start = source or backbone
-        if start is None and not self._restoring:
-            raise UserError("the model needs a backbone or an init_archive")
-        choice = encoder_choice(encoder, source, self._folder)
-        self.encoder = choice.build(self._backbone(start or BackboneSource()))
-        head = head_settings(source, self._folder) if keep_head else None
+        start = self._start(init_archive)
+        self.network = start.network if start and keep_head else None
+        if self.network:
+            self.needs_training = False
+            return
+        body = self._backbone(start or backbone)
+        self.encoder = encoder_choice(encoder, start).build(body)
+        head = start.record["head"] if start and keep_head else None
         self.head = None if head is None else RelationHead(self.encoder, **head)
         if head is None:
             self.scorer = ChoiceHead(self.encoder)
-        if source:
-            source.load_into(self, self._folder)
+        if start:
+            start.load_into(self)
+            self.needs_training = bool(start.record.get("new"))
         elif nli_head and not self._restoring:
             self._start_from_nli_head(backbone)
 
@@ -68,15 +70,18 @@ class MultipleChoice(PairChoice):
             logger.info("The scorer starts new: nli_head needs an NLI backbone, read as a segment encoder")
         else:
             self.scorer.load_state_dict(weights)
+            self.needs_training = False
             logger.info("The scorer starts from the backbone's NLI classifier")
 
     @overrides
     def pair_scores(self, sentences: Sequence[str], first: Indices, second: Indices) -> Tensor:
+        if self.network:
+            return cause_log_odds(self.network.pair_logits(sentences, first, second))
         encoded = self.encoder.encode(self.encoder.tokenizer(sentences))
         if self.head is not None:
             return cause_log_odds(self.head(self.encoder, encoded, first, second))
         return self.scorer(self.encoder(encoded, first, second))
 
     @overrides
-    def cuts_any(self, sentences: Sequence[str]) -> bool:
-        return any(self.encoder.tokenizer.truncates(sentences))
+    def length_faults(self, sentences: Sequence[str], first: Indices, second: Indices) -> list[str | None]:
+        return (self.network or self.encoder).length_faults(sentences, first, second)

@@ -47,7 +47,7 @@ class PairChoice(ChoiceModel):
         """(pairs,) for the ordered pairs (sentences[first[i]], sentences[second[i]])."""
         raise NotImplementedError
 
-    def cuts_any(self, sentences: Sequence[str]) -> bool:
+    def length_faults(self, sentences: Sequence[str], first: Indices, second: Indices) -> list[str | None]:
         raise NotImplementedError
 
     def templates_for(self, choice: Mapping[str, str]) -> list[PairTemplate]:
@@ -62,8 +62,10 @@ class PairChoice(ChoiceModel):
         return pad_sequence(list(by_choice), batch_first=True).sum(1).view(len(questions), -1)
 
     @overrides
-    def truncates(self, choices: Choices) -> bool:
-        return self.cuts_any(self._sides(choices))
+    def length_fault(self, choices: Choices) -> str | None:
+        sides = self._sides(choices)
+        first = np.arange(0, len(sides), 2)
+        return next(filter(None, self.length_faults(sides, first, first + 1)), None)
 
     def _sides(self, choices: Choices) -> list[str]:
         pairs = self.templates_for(choices[0])

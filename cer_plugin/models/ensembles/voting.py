@@ -52,6 +52,7 @@ class PairEnsemble(PairModel):
     def __init__(self, vocab: Vocabulary, members: int, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)
         self.members = _load_members(self._folder, members)
+        self.trained_on_sample = any(member.trained_on_sample for member in self.members)
         self.seen_labels[:] = torch.tensor([label in self.members[0].trained_labels for label in LABELS])
 
     @overrides
@@ -61,8 +62,9 @@ class PairEnsemble(PairModel):
         )
 
     @overrides
-    def truncates(self, sentences: Sequence[str]) -> list[bool]:
-        return list(map(any, zip(*(member.truncates(sentences) for member in self.members), strict=True)))
+    def length_faults(self, sentences: Sequence[str], first: Indices, second: Indices) -> list[str | None]:
+        by_member = [member.length_faults(sentences, first, second) for member in self.members]
+        return [next(filter(None, faults), None) for faults in zip(*by_member, strict=True)]
 
 
 @Model.register("choice_ensemble")
@@ -73,6 +75,7 @@ class ChoiceEnsemble(ChoiceModel):
     def __init__(self, vocab: Vocabulary, members: int, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)
         self.members = _load_members(self._folder, members)
+        self.trained_on_sample = any(member.trained_on_sample for member in self.members)
         self.first_label = self.members[0].first_label
 
     @overrides
@@ -85,8 +88,8 @@ class ChoiceEnsemble(ChoiceModel):
         )
 
     @overrides
-    def truncates(self, choices: Choices) -> bool:
-        return any(member.truncates(_seen_by(member, choices)) for member in self.members)
+    def length_fault(self, choices: Choices) -> str | None:
+        return next(filter(None, (each.length_fault(_seen_by(each, choices)) for each in self.members)), None)
 
 
 def _seen_by(member: ChoiceModel, choices: Choices) -> Choices:

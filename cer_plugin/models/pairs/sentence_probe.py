@@ -24,17 +24,21 @@ class SentenceProbe(PairModel):
     def __init__(
         self,
         vocab: Vocabulary,
-        backbone: BackboneSource,
+        backbone: BackboneSource | None = None,
         reads: str = "sentence1",
         frozen_layers: int = 0,
+        init_archive: str | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
         if reads not in ("sentence1", "sentence2"):
             raise UserError(f"the probe cannot read '{reads}'; expected sentence1 or sentence2")
         self._reads_first = reads == "sentence1"
-        self.encoder = InferSent(frozen_layers=frozen_layers).build(self._backbone(backbone))
-        self.head = RelationHead(self.encoder, consistent=False)
+        start = self._start(init_archive)
+        self.encoder = InferSent(frozen_layers=frozen_layers).build(self._backbone(start or backbone))
+        self.head = RelationHead(self.encoder)
+        if start:
+            start.load_into(self)
 
     @overrides
     def pair_logits(self, sentences: Sequence[str], first: Indices, second: Indices) -> Tensor:
@@ -43,5 +47,6 @@ class SentenceProbe(PairModel):
         return self.head(self.encoder, encoded, places, places)
 
     @overrides
-    def truncates(self, sentences: Sequence[str]) -> list[bool]:
-        return self.encoder.tokenizer.truncates(sentences)
+    def length_faults(self, sentences: Sequence[str], first: Indices, second: Indices) -> list[str | None]:
+        read = first if self._reads_first else second
+        return self.encoder.length_faults(sentences, read, read)

@@ -75,12 +75,12 @@ def test_swapping_the_warrants_swaps_the_answer_in_any_batch(archives, name, arc
         assert swapped["probabilities"][::-1] == pytest.approx(row["probabilities"], abs=1e-5)
 
 
-def test_the_predictor_shows_attention_over_the_first_30_tokens(archives):
+def test_the_predictor_shows_attention_over_the_whole_reason(archives):
     predictor = Predictor.from_path(archives["lstm"])
     short, long = (predictor.predict(reason, "C", "a", "b") for reason in ("It isn't  so.", "the " * 31))
     assert short["attention"]["tokens"] == ["it", "is", "n't", "so", "."]
     assert sum(short["attention"]["weights"]) == pytest.approx(1)
-    assert (short["truncated"], long["truncated"], len(long["attention"]["weights"])) == (False, True, 30)
+    assert (short["truncated"], long["truncated"], len(long["attention"]["weights"])) == (False, False, 31)
 
 
 def test_a_word_outside_the_training_data_keeps_its_vector(archives):

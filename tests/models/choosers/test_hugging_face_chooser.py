@@ -47,7 +47,10 @@ def test_an_archive_scores_as_hugging_face_does_and_needs_no_backbone(train_conf
     expected = (logits[:, 1] - logits[:, 0]).softmax(0).tolist()
     assert found["probabilities"] == pytest.approx(expected, abs=1e-4)
     assert abs(expected[0] - 0.5) > 0.01 and not found["truncated"]
-    assert predictor.predict_json({**STORY, "obs1": "rain " * 9000, "hyp1": "wet " * 9000})["truncated"]
+    long = {**STORY, "obs1": "rain " * 900, "hyp1": "wet " * 900}
+    with pytest.raises(UserError, match=r"the question with 'rain rain.* reads at most 512"):
+        predictor.predict_json(long)
+    assert Predictor.from_path(archive, truncate=True).predict_json(long)["truncated"]
 
 
 @pytest.mark.parametrize("backbone", ["tiny_bert", "tiny_roberta"])

@@ -57,9 +57,7 @@ def test_an_nli_backbone_starts_as_entailment_minus_contradiction(request, backb
     assert score.item() == pytest.approx((logits[2] - logits[0]).item(), abs=1e-4)
 
 
-def test_frozen_layers_run_once_for_a_pair_until_their_weights_change(
-    tiny_bert, questions, monkeypatch, tmp_path
-):
+def test_frozen_layers_run_once_for_a_pair_until_their_weights_change(tiny_bert, questions, tmp_path):
     def tokens_through_first_layer(model, rows):
         counts = []
         hook = model.encoder.layers[0].register_forward_hook(lambda _, __, output: counts.append(len(output)))
@@ -70,8 +68,9 @@ def test_frozen_layers_run_once_for_a_pair_until_their_weights_change(
         torch.testing.assert_close(probabilities, plain(rows)["probabilities"])
         return sum(counts)
 
-    monkeypatch.setenv("CER_CACHE", str(tmp_path))
     first, second = (build(tiny_bert, encoder={"type": "segment_top", "trained_layers": 1}) for _ in range(2))
+    for model in (first, second):
+        model.encoder.keep_states_in(tmp_path)
     some = tokens_through_first_layer(first, questions[1::2])
     rest = tokens_through_first_layer(second, questions)
     assert some and rest and not tokens_through_first_layer(first, questions)
@@ -124,7 +123,7 @@ def test_another_encoder_than_the_archives_is_an_error(pair_archive, encoder):
 def test_a_missing_or_partial_source_is_an_error(pair_archive, tmp_path):
     with pytest.raises(UserError, match="no such archive"):
         build(init_archive=str(tmp_path / "absent.tar.gz"))
-    with pytest.raises(UserError, match="holds no pair encoder"):
+    with pytest.raises(UserError, match="not a model archive"):
         build(init_archive=str(tmp_path))
     shutil.unpack_archive(pair_archive, tmp_path, filter="data")
     weights = torch.load(tmp_path / "weights.th")

@@ -1,11 +1,11 @@
-"""The classifier of a backbone that was fine-tuned for NLI, which `hugging_face` leaves out."""
+"""The classifier of a backbone that was fine-tuned for NLI."""
 
 from typing import Any
 
-import torch
 from torch import Tensor
 
-from cer_plugin.nn.hugging_face import loading
+from cer_plugin.nn.pretrained.families import FAMILIES
+from cer_plugin.nn.pretrained.loading import load_checkpoint, load_config
 
 
 def nli_labels(config: Any) -> tuple[int, int] | None:
@@ -18,21 +18,13 @@ def nli_labels(config: Any) -> tuple[int, int] | None:
 
 def load_entailment_head(name: str) -> dict[str, Tensor] | None:
     """Weights for a `ChoiceHead` that scores entailment minus contradiction; None without those labels."""
-    from transformers import AutoConfig, AutoModelForSequenceClassification
-
-    with loading(name):
-        config = AutoConfig.from_pretrained(name)
-        labels = nli_labels(config)
-        if labels is None:
-            return None
-        model, report = AutoModelForSequenceClassification.from_pretrained(
-            name, dtype=torch.float32, output_loading_info=True
-        )
-    if report["missing_keys"]:
+    config = load_config(name)
+    labels = nli_labels(config)
+    if labels is None:
         return None
-    if config.model_type == "bert":
-        hidden, output = model.bert.pooler.dense, model.classifier
-    else:
-        hidden, output = model.classifier.dense, model.classifier.out_proj
+    checkpoint = load_checkpoint(name, "AutoModelForSequenceClassification")
+    if checkpoint.new_weights:
+        return None
+    hidden, output = FAMILIES[config.model_type].classifier_layers(checkpoint.model)
     direction = output.weight[labels[0]] - output.weight[labels[1]]
     return {"hidden.weight": hidden.weight, "hidden.bias": hidden.bias, "output.weight": direction[None]}

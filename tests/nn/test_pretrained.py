@@ -5,7 +5,7 @@ from transformers import AutoModel, AutoTokenizer, GPT2Config
 
 from cer_plugin.errors import UserError
 from cer_plugin.nn.cross_encoder import CrossEncoder
-from cer_plugin.nn.hugging_face import load_pretrained
+from cer_plugin.nn.pretrained.families import load_pretrained
 from cer_plugin.nn.siamese import SiameseEncoder
 
 SENTENCES = ["The river rose after a week of rain.", "Go.", "The footpath was closed."]

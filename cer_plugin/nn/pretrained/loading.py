@@ -1,0 +1,66 @@
+"""The one loader of Hugging Face models. transformers is slow to import, and archives do not need it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from tokenizers import Tokenizer
+
+from cer_plugin.errors import UserError
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    model: Any
+    tokenizer: Any
+    new_weights: frozenset[str]
+    """Those of the head that the files did not hold, and which are therefore random."""
+
+    @property
+    def pieces(self) -> Tokenizer:
+        return self.tokenizer.backend_tokenizer
+
+
+def load_config(name: str) -> Any:
+    from transformers import AutoConfig
+
+    with _plain_errors(name):
+        return AutoConfig.from_pretrained(name)
+
+
+def load_checkpoint(name: str, auto_class: str = "AutoModel", **options: Any) -> Checkpoint:
+    """`name` is a model on the hub or a folder, and `auto_class` is the name of a class in transformers."""
+    import transformers
+
+    with _plain_errors(name):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        model, report = getattr(transformers, auto_class).from_pretrained(
+            name, dtype=torch.float32, ignore_mismatched_sizes=True, output_loading_info=True, **options
+        )
+    unloaded = frozenset({*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])})
+    body = "" if model.base_model is model else f"{model.base_model_prefix}."
+    if missing := sorted(key for key in unloaded if key.startswith(body) and "pooler." not in key):
+        raise UserError(f"the backbone '{name}' lacks {len(missing)} weights, such as {missing[0]}")
+    if tokenizer.backend_tokenizer.get_vocab_size() <= len(tokenizer.all_special_ids):
+        raise UserError(f"the backbone '{name}' has no tokenizer files")
+    return Checkpoint(model, tokenizer, unloaded)
+
+
+@contextmanager
+def _plain_errors(name: str) -> Iterator[None]:
+    """Gives one message for a failure, and hides the report about the heads that are left unused."""
+    from transformers.utils import logging
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    except Exception as error:  # The hub, its HTTP client and safetensors share no narrower base.
+        reason = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f"cannot load the backbone '{name}' from a folder, the cache or the model hub: {reason}"
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
