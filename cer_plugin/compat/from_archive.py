@@ -8,7 +8,9 @@ from types import ModuleType
 from typing import Any
 
 from allennlp.common import Params
+from allennlp.common.file_utils import cached_path
 
+from cer_plugin.compat.exported_models import as_archive
 from cer_plugin.compat.wrapping import around
 from cer_plugin.files import archive_manifest
 from cer_plugin.files.archives import unpacked
@@ -22,15 +24,18 @@ def adopt_the_source(train: ModuleType) -> None:
     def from_partial_objects(original: Callable[..., Any], cls: type, *args: Any, **settings: Any) -> Any:
         source = _source(settings["model"]._params) if "model" in settings else None
         loop = original(cls, *args, **settings)
-        if source and Path(source).exists() and not settings["local_rank"]:
-            with unpacked(source) as found:
+        if source and not settings["local_rank"]:
+            with as_archive(source) as archive, unpacked(cached_path(archive)) as found:
                 if (found / archive_manifest.FOLDER).is_dir():
                     _adopt(found, Path(loop.serialization_dir), loop.model)
         return loop
 
 
 def _adopt(source: Path, run: Path, model: Any) -> None:
-    shutil.copytree(source / archive_manifest.FOLDER, run / archive_manifest.FOLDER, dirs_exist_ok=True)
+    for part in (source / archive_manifest.FOLDER).iterdir():
+        copy = run / archive_manifest.FOLDER / part.name
+        if part.name != "manifest.json":  # The run has written its own, which says what it was trained on.
+            shutil.copytree(part, copy, dirs_exist_ok=True) if part.is_dir() else shutil.copy(part, copy)
     shutil.rmtree(run / "vocabulary")
     model.vocab.save_to_files(str(run / "vocabulary"))
     Params(_config(run) | {"model": _config(source)["model"]}).to_file(str(run / "config.json"))
