@@ -54,3 +54,9 @@ def test_the_lower_layers_leave_the_heavy_libraries_alone():
     assert not [
         f"{file} imports {name[0]}" for file, layer, name in imports() if name[0] in FORBIDDEN.get(layer, ())
     ]
+
+
+def test_the_folders_of_the_tests_mirror_the_package():
+    tests = Path(__file__).parent
+    folders = {file.parent.relative_to(tests) for file in tests.rglob("test_*.py")}
+    assert not [folder for folder in folders if not (PACKAGE / folder).is_dir()]
