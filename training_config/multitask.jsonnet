@@ -1,5 +1,6 @@
 // One encoder and head on CER, ATOMIC and ROC together, each in proportion to its size.
-// Negatives stay within a corpus. Without CER_DATA it trains on the bundled, model-written sample.
+// Negatives stay within a corpus. CER_ROC=none leaves ROC out.
+// Without CER_DATA it trains on the bundled, model-written sample.
 local pairs = import 'lib/pairs.libsonnet';
 
 local corpora = ['cer', 'atomic'] + if std.native('cer_has_roc')() then ['roc'] else [];

@@ -1,5 +1,5 @@
 // Wraps the pair archive in CER_INIT, untrained, so that it answers aNLI, COPA and e-CARE questions.
-// Without CER_INIT, only an NLI backbone does better than chance.
+// Without CER_INIT, CER_BACKBONE must be an NLI model, whose classifier then answers.
 local config = import 'anli.jsonnet';
 
 { [key]: config[key] for key in std.objectFields(config) if key != 'distributed' } + {

@@ -32,6 +32,7 @@ FIXES: dict[str, tuple[str, ...]] = {
         "configs.add_jsonnet_functions",
         "configs.write_config_whole",
         "configs.refuse_partial_sections",
+        "config_checks.check_what_is_trained",
     ),
     "allennlp.common.plugins": ("registry.load_only_this_plugin",),
     "allennlp.common.registrable": ("registry.import_names_on_demand",),

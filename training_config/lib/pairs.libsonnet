@@ -21,6 +21,7 @@ local without_anli = { without_stories: std.native('cer_anli_evaluation_files')(
       training_pairs: { reverse: true, negatives: 1 },
       evaluation_pairs: { reverse: true, negatives: 1 },
       seed: 0,
+      [if environment.init_archive != null && model.type != 'entailment_baseline' then 'init_archive']: environment.init_archive,
     } + model,
     data_loader: { batch_size: if on_sample then 16 else batch_size, shuffle: true },
     validation_data_loader: { batch_size: 64 },

@@ -21,7 +21,7 @@ def probabilities(predictions):
 @pytest.mark.parametrize("name", [*PRETRAINED, *SCRATCH, "esim"])
 def test_a_config_trains_saves_loads_and_predicts(name, train_config, tiny_bert, tiny_roberta):
     backbone = tiny_roberta if name.startswith("roberta") else tiny_bert
-    archive = train_config(name, SMALL if name in SCRATCH else {}, backbone=backbone)
+    archive = train_config(name, SMALL if name in SCRATCH else {}, backbone=backbone, CER_VECTORS="random")
     predictor = Predictor.from_path(archive)
     saved = torch.load(archive.with_name("best.th"))
     torch.testing.assert_close(dict(predictor._model.state_dict()), dict(saved), rtol=0, atol=0)
@@ -58,12 +58,6 @@ def test_training_learns_the_fixture(train_config):
     metrics = json.loads(archive.with_name("metrics.json").read_text(encoding="utf-8"))
     assert metrics["validation_direction_accuracy"] > 0.9
     assert metrics["validation_contradiction_rate"] == 0
-
-
-@pytest.mark.parametrize("name", ["transformer_mul", "esim"])
-def test_random_vectors_are_announced(name, train_config, capsys):
-    train_config(name, SMALL if name in SCRATCH else {})
-    assert capsys.readouterr().out.count("using random vectors") == 1
 
 
 @pytest.mark.parametrize("name", ["transformer_mul", "esim"])
