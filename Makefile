@@ -16,7 +16,7 @@ $(VENV)/.ready: setup.cfg setup.py constraints.txt cer_plugin/compat/install.py
 
 demo: setup
 	@echo "Training bert_mul on the model-written sample, with the small backbone $(DEMO_BACKBONE)."
-	CER_DATA= CER_BACKBONE=$(DEMO_BACKBONE) $(BIN)/allennlp train training_config/bert_mul.jsonnet -s runs/demo --force
+	CER_DATA= CER_CORPUS= CER_INIT= CER_BACKBONE=$(DEMO_BACKBONE) $(BIN)/allennlp train training_config/bert_mul.jsonnet -s runs/demo --force
 	$(BIN)/allennlp evaluate runs/demo/model.tar.gz training_config/sample/pairs/test.jsonl
 	$(BIN)/python examples/both_orders.py runs/demo/model.tar.gz training_config/sample/pairs/test.jsonl
 
@@ -24,8 +24,9 @@ demo: setup
 model: export CER_DATA := $(or $(CER_DATA),data)
 model: setup
 	$(BIN)/cer prepare
-	test -f "$(MODEL_DIR)/model.tar.gz" || $(BIN)/allennlp train training_config/causal.jsonnet -s "$(MODEL_DIR)" \
-		$$(test -f "$(MODEL_DIR)/config.json" && echo --recover)
+	test -f "$(MODEL_DIR)/model.tar.gz" || if test -f "$(MODEL_DIR)/config.json"; \
+		then $(BIN)/allennlp train "$(MODEL_DIR)/config.json" -s "$(MODEL_DIR)" --recover; \
+		else $(BIN)/allennlp train training_config/causal.jsonnet -s "$(MODEL_DIR)"; fi
 	@echo "The model is $(MODEL_DIR)/model.tar.gz. To train it anew, remove that folder."
 
 test: setup

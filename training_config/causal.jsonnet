@@ -1,4 +1,4 @@
-// The recommended model, calibrated. CER_PROFILE is small or base; docs/causal-model.md is its card.
+// A calibrated mutual-attention model on a mixture of corpora (docs/mixture.md). CER_PROFILE is small or base.
 // Without CER_DATA it trains on the bundled, model-written sample.
 local causal = import 'lib/causal.libsonnet';
 local environment = import 'lib/environment.libsonnet';

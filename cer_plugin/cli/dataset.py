@@ -1,5 +1,6 @@
 """Deduplicate mined pairs, ATOMIC or ROC stories, and split them into train, dev and test.
 
+A file named for a split, such as dev.csv, keeps it unless --split is given.
 No document, pair or mirror of a pair is in two splits. This package's models reverse pairs and draw
 negatives themselves, so --reverse and --negatives are for other tools.
 """
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="DIR", type=Path, required=True)
     add("--seed", metavar="N", type=int, default=0, help="default: %(default)s")
     add("--split", metavar="TRAIN/DEV/TEST", type=_shares, help="default: 90/5/5, and 80/10/10 for ATOMIC")
-    add("--split-by", choices=("document", "pair"), default="document", help="default: %(default)s")
+    add("--split-by", choices=("document", "part", "pair"), default="document", help="default: %(default)s")
     reverse = parser.add_mutually_exclusive_group().add_argument
     reverse("--reverse", action="store_const", const=SPLITS, help="also write each pair's mirror")
     reverse(
@@ -29,7 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--negatives", metavar="N", type=_count, nargs="?", const=1, default=0, help="noRelation rows a pair")
     add("--anli", metavar="FILE", type=Path, action="append", help="drop the ROC stories of this aNLI file")
-    add("--force", action="store_true", help="overwrite files that `cer dataset` did not write")
+    add("--keep-anli-stories", action="store_true", help="keep the ROC stories that aNLI is evaluated on")
+    add("--force", action="store_true", help="overwrite files that were edited, or that another tool wrote")
 
 
 def _shares(text: str) -> tuple[float, ...]:
@@ -59,6 +61,8 @@ def run(arguments: argparse.Namespace) -> None:
         negatives=arguments.negatives,
         anli=arguments.anli
         or [file for file in map(Path, settings.anli_evaluation_files()) if file.is_file()],
+        keep_anli_stories=arguments.keep_anli_stories
+        or (not arguments.anli and settings.get("CER_ROC") == "all"),
         force=arguments.force,
     )
     manifest = build_dataset(arguments.inputs, arguments.output, options)
@@ -68,5 +72,10 @@ def run(arguments: argparse.Namespace) -> None:
             f"{arguments.output / name}.jsonl: {split['rows']:,} rows; {split['pairs']:,} pairs "
             f"({split['pairs'] / total:.1%}) from {split['documents']:,} documents"
         )
+    for file in manifest["inputs"]:
+        if "published_split" in file:
+            print(f"{file['path']} is taken for {file['published_split']}, by its name")
+    for move, count in manifest["moved"].items():
+        print(f"moved {count:,} pairs from {move}, to keep documents whole or to fill a split without a file")
     for reason, count in manifest["left_out"].items():
         print(f"left out {count:,}: {reason}")

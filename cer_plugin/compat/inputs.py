@@ -9,7 +9,7 @@ from typing import Any
 from allennlp.common.params import parse_overrides
 
 from cer_plugin.files.archives import weights_file
-from cer_plugin.files.dataset_manifest import MANIFEST, SPLIT_FILES, is_dataset
+from cer_plugin.files.dataset_manifest import MANIFEST, SPLIT_FILES, read_manifest
 from cer_plugin.files.run_folder import run_files
 from cer_plugin.formats.anli import label_file_beside
 
@@ -27,7 +27,7 @@ def paths_in(settings: Any) -> Iterator[Path]:
         yield (path := Path(name))
         if labels := label_file_beside(path):
             yield labels
-        if path.name in SPLIT_FILES and is_dataset(path.parent):
+        if path.name in SPLIT_FILES and read_manifest(path.parent):
             yield from (path.with_name(other) for other in (MANIFEST, *SPLIT_FILES))
 
 

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from cer_plugin.files.versions import check_version
 
@@ -12,13 +13,13 @@ SPLITS = ("train", "dev", "test")
 SPLIT_FILES = tuple(f"{split}.jsonl" for split in SPLITS)
 
 
-def is_dataset(folder: Path) -> bool:
-    """Whether `cer dataset` wrote the folder. One that a newer release wrote is refused."""
+def read_manifest(folder: Path) -> dict[str, Any] | None:
+    """None unless `cer dataset` wrote the folder. One that a newer release wrote is refused."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (OSError, ValueError, RecursionError):
-        return False  # Many tools write a manifest.json.
+        return None  # Many tools write a manifest.json.
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        return False
+        return None
     check_version(folder / MANIFEST, manifest, "dataset", FORMAT_VERSION)
-    return True
+    return manifest

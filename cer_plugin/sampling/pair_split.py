@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +13,7 @@ import more_itertools
 from pydantic import ValidationError
 
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.files.dataset_manifest import SPLIT_FILES, is_dataset
+from cer_plugin.files.dataset_manifest import SPLIT_FILES, read_manifest
 from cer_plugin.files.validation import first_fault
 from cer_plugin.formats import story_pairs
 from cer_plugin.formats.pair_files import read_pairs
@@ -132,7 +132,7 @@ def _sources(data_path: Any) -> Iterator[Source]:
         settings = given.get("part"), anli_files, given.get("format"), _preparation(given.get("prepare"))
         yield from (Source(source.file, *settings) for source in _sources(given["path"]))
     else:
-        yield from map(Source, data_files(data_path))
+        yield from (Source(str(file)) for file in data_files(data_path))
 
 
 def _preparation(settings: Any) -> Preparation | None:
@@ -143,24 +143,33 @@ def _preparation(settings: Any) -> Preparation | None:
         raise UserError(f'a data path\'s "prepare" is wrong: {first_fault(error)}') from None
 
 
-def data_files(name: str | os.PathLike[str]) -> list[str]:
+def data_files(name: str | os.PathLike[str]) -> list[Path]:
     """A file, or the files in a folder that are named like data."""
     path = Path(name).expanduser()
     if path.name in SPLIT_FILES:
-        is_dataset(path.parent)  # Refuses a newer format.
+        read_manifest(path.parent)  # Refuses a newer format.
     if path.is_dir():
-        found = [str(file) for file in sorted(path.iterdir()) if _is_data(file)]
+        found = [file for file in sorted(path.iterdir()) if _is_data(file)]
+        name_passed_over(path, found)
     else:
-        found = [str(path)] if path.exists() else []
+        found = [path] if path.exists() else []
     if not found:
         raise missing_data(path, "the folder holds no data files" if path.is_dir() else "no such file")
     return found
 
 
-def _is_data(file: Path) -> bool:
+def name_passed_over(folder: Path, known: Collection[Path]) -> None:
+    if others := [file.name for file in sorted(set(folder.iterdir()).difference(known)) if _is_visible(file)]:
+        logger.warning("%s: did not read %s; to read one, give its own path", folder, ", ".join(others))
+
+
+def _is_visible(file: Path) -> bool:
     # macOS and Excel leave hidden companions beside a file.
-    is_companion = file.name.startswith((".", "~$"))
-    return not is_companion and not _DATA_SUFFIXES.isdisjoint(map(str.lower, file.suffixes))
+    return not file.name.startswith((".", "~$"))
+
+
+def _is_data(file: Path) -> bool:
+    return _is_visible(file) and not _DATA_SUFFIXES.isdisjoint(map(str.lower, file.suffixes))
 
 
 def _is_in_part(pair: Pair, source: Source) -> bool:

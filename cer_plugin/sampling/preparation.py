@@ -2,11 +2,14 @@
 
 import heapq
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, PositiveInt
+from more_itertools import always_iterable
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PositiveInt
 
 from cer_plugin.records import EFFECT, NO_RELATION, Pair
 from cer_plugin.sampling.recasting import recast
@@ -22,13 +25,13 @@ _OPENINGS = {
 
 
 class Preparation(BaseModel):
-    """docs/causal-model.md describes each key."""
+    """docs/mixture.md describes each key."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
     rows: PositiveInt
     max_words: PositiveInt | None = None
-    without: str | None = None
+    without: Annotated[tuple[str, ...], BeforeValidator(lambda given: tuple(always_iterable(given)))] = ()
     recast: bool = False
     balance: bool = False
     neighbours: bool = False
@@ -46,7 +49,8 @@ class Preparation(BaseModel):
         return (_balanced(drawn) if self.balance else drawn)[: self.rows]
 
     def _is_usable(self, pair: Pair) -> bool:
-        if self.without and self.without in f"{pair.sentence1} {pair.sentence2}":
+        text = f"{pair.sentence1}\n{pair.sentence2}"
+        if any(re.search(rf"(?i)(?<!\w){re.escape(words)}(?!\w)", text) for words in self.without if words):
             return False
         longest = max(len(pair.sentence1.split()), len(pair.sentence2.split()))
         return self.max_words is None or longest <= self.max_words

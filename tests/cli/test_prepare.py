@@ -1,4 +1,5 @@
 import bz2
+import os
 
 from cer_plugin.cli import main
 
@@ -39,3 +40,17 @@ def test_only_what_is_missing_is_fetched_and_mined(tmp_path, capsys):
     capsys.readouterr()
     assert main([*command[:-1], str(tmp_path / "no mirror")]) == 0
     assert capsys.readouterr().out == f"{data} holds all that causal.jsonnet needs.\n"
+
+
+def test_text_that_the_splits_were_not_made_from_is_never_ignored(tmp_path, capsys):
+    put(tmp_path, dict.fromkeys(["anli/train.jsonl", "atomic/train.tsv", "ecare/train.jsonl"], b"kept"))
+    put(tmp_path, {"anli/train-labels.lst": b"1"})
+    put(tmp_path, {f"text/{n}.txt": text.encode() for n, text in enumerate(SENTENCES)})
+    command = ["prepare", "--data", str(tmp_path)]
+    assert main(command) == 0
+    put(tmp_path, {"text/own.txt": b"The pump stopped because the filter had clogged."})
+    os.utime(tmp_path / "text/own.txt", (0, 0))
+    assert main(command) == 1
+    assert "was not made from what" in capsys.readouterr().err
+    assert main([*command, "--force"]) == main(command) == 0
+    assert any(b"The pump stopped" in file.read_bytes() for file in tmp_path.glob("cer/*.jsonl"))

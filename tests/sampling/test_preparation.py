@@ -56,6 +56,13 @@ def test_balancing_leaves_the_opening_word_no_better_than_chance():
     assert Counter(pair.label for pair in kept) == {CAUSE: 10, EFFECT: 10}
 
 
+@pytest.mark.parametrize(("without", "kept"), [("thing", 3), (["thing", "saw something"], 2), (None, 5)])
+def test_without_drops_whole_words(without, kept):
+    texts = ["I was breathing.", "Clothing tore.", "I saw something.", "I saw the thing.", "Thing one fell."]
+    pairs = [Pair("It was dark.", text, CAUSE) for text in texts]
+    assert {pair.sentence2 for pair in Preparation(rows=9, without=without).apply(pairs)} == set(texts[:kept])
+
+
 def test_a_neighbour_comes_from_the_same_document_and_plays_the_same_part():
     pairs = [Pair(f"cause {n}", f"effect {n}", CAUSE, document=str(n % 2)) for n in range(40)]
     distracted = [pair for pair in Preparation(rows=40, neighbours=True).apply(pairs) if pair.distractor]
@@ -73,7 +80,7 @@ def test_a_prepared_split_is_the_same_on_every_reading_and_says_what_it_kept(tmp
     split = PairSplit.open({"path": written(tmp_path / "a.jsonl", rows), "prepare": settings})
     pairs = list(split.pairs())
     assert pairs == list(split.pairs())
-    assert all(len(pair.sentence1.split()) <= 2 and "b1" not in pair.sentence2 for pair in pairs)
+    assert all(len(pair.sentence1.split()) <= 2 and pair.sentence2 != "b1" for pair in pairs)
     assert "prepared 10 of 80 pairs" in caplog.text
 
 

@@ -1,4 +1,4 @@
-// The training mixture of the recommended model. docs/causal-model.md says why each part is there.
+// The training mixture of causal.jsonnet. docs/mixture.md says why each part is there.
 local environment = import 'environment.libsonnet';
 local pairs = import 'pairs.libsonnet';
 
@@ -34,7 +34,7 @@ local source(corpus, part) =
       source(corpus, 'train') {
         prepare: { rows: rows[corpus], max_words: 16, recast: corpus != 'cer', balance: true }
                  // An event with a blank reads "PersonX spends something".
-                 + (if corpus == 'atomic' then { without: 'thing' } else {})
+                 + (if corpus == 'atomic' then { without: ['something', 'thing'] } else {})
                  + changes(corpus),
       }
       for corpus in std.objectFields(rows)

@@ -1,5 +1,6 @@
 """The steps of `cer dataset`, in order: read, deduplicate, split, and only then reverse and add negatives."""
 
+import itertools
 import json
 import logging
 import tempfile
@@ -16,10 +17,9 @@ from cer_plugin import __version__
 from cer_plugin.corpus.dataset.card import data_card
 from cer_plugin.corpus.dataset.duplicates import distinct_rows
 from cer_plugin.corpus.dataset.export import UsedKeys, exported_lines
-from cer_plugin.corpus.dataset.folder import CARD, check_output, staging
-from cer_plugin.corpus.dataset.inputs import input_files, published_splits
-from cer_plugin.corpus.dataset.keys import seeded_order
-from cer_plugin.corpus.dataset.splitting import Shares, assign_splits
+from cer_plugin.corpus.dataset.folder import CARD, check_output, checksums, staging
+from cer_plugin.corpus.dataset.inputs import input_files
+from cer_plugin.corpus.dataset.splitting import Shares, assign_splits, seeded_order
 from cer_plugin.corpus.dataset.spool import UNASSIGNED, Index, Spool
 from cer_plugin.errors import UserError
 from cer_plugin.files.dataset_manifest import FORMAT, FORMAT_VERSION, MANIFEST, SPLIT_FILES, SPLITS
@@ -36,13 +36,14 @@ _BUFFER_BYTES = 2**20
 class Options:
     seed: int = 0
     shares: Shares | None = None
-    """Without them: ATOMIC's published splits, or each source's usual shares."""
+    """Without them: files named for a split keep it, and the rest get their source's usual shares."""
     split_by: str = "document"
     reverse: Sequence[str] = ()
     """The splits that also get each pair's mirror."""
     negatives: int = 0
     anli: Sequence[Path] = ()
     """aNLI files whose stories are dropped."""
+    keep_anli_stories: bool = False
     force: bool = False
 
 
@@ -50,49 +51,62 @@ def build_dataset(inputs: Sequence[Path], output: Path, options: Options) -> dic
     """Write the splits, the data card and the manifest into `output`; return the manifest."""
     files = input_files(inputs)
     check_output(output, files, options.force)
-    anli = options.anli
+    if options.shares:
+        files = dict.fromkeys(files, UNASSIGNED)
+    anli = () if options.keep_anli_stories else options.anli
     left_out: Counter[str] = Counter()
     # The spool lies beside the output, because the system's temporary folder may be held in memory.
     with staging(output) as stage, tempfile.TemporaryFile(dir=stage, buffering=_BUFFER_BYTES) as spool_file:
-        spool = Spool(spool_file)
-        read = _read(files, spool, AnliStories(anli), options, left_out)
+        spool = Spool(spool_file, join_parts=options.split_by == "document")
+        read = _read(files, spool, AnliStories(anli), left_out)
         index = spool.finish()
         has_stories = any(kind.source == "roc" for kind in index.kinds)
-        if has_stories and not anli:
-            logger.warning("aNLI is built on these stories; to evaluate on it, drop its stories with --anli")
+        if has_stories and not anli and not options.keep_anli_stories:
+            raise UserError(
+                "aNLI's evaluation data is built on these ROC stories. To leave those stories out, run "
+                "`cer fetch anli` with CER_DATA set, or give --anli FILE; to keep them, "
+                "give --keep-anli-stories"
+            )
         rows = _usable_rows(index, options, left_out)
-        split_by = _unit_of_splitting(index, rows, options.split_by)
-        groups = (index.document if split_by == "document" else index.key)[rows]
-        splits = assign_splits(index, rows, groups, options.shares, options.seed)
+        splits = assign_splits(
+            index, rows, _groups(index, rows, options.split_by), options.shares, options.seed
+        )
+        named = index.named_split[rows]
         manifest = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
             "written_by": f"cer-plugin {__version__}",
             "seed": options.seed,
-            "split_by": split_by,
+            "split_by": options.split_by,
             "shares": options.shares,
             "inputs": read,
             "without_stories_of": [str(file) for file in anli if has_stories],
+            "moved": {
+                f"{SPLITS[old]} to {SPLITS[new]}": count
+                for old, new in itertools.combinations(range(len(SPLITS)), 2)
+                if (count := int(np.count_nonzero((named == old) & (splits == new))))
+            },
             "left_out": dict(sorted((+left_out).items())),
             "splits": _write_splits(stage, spool, index, rows, splits, options),
         }
-        (stage / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
         (stage / CARD).write_text(data_card(manifest), encoding="utf-8", errors="backslashreplace")
+        manifest["sha256"] = checksums(stage)
+        (stage / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        check_output(output, files, options.force)  # Again, because a large build takes minutes.
     return manifest
 
 
 def _read(
-    files: list[Path], spool: Spool, anli: AnliStories, options: Options, left_out: Counter[str]
+    files: dict[Path, int], spool: Spool, anli: AnliStories, left_out: Counter[str]
 ) -> list[dict[str, Any]]:
-    published = {} if options.shares or options.split_by == "pair" else published_splits(files)
     read = []
-    for file in files:
+    for file, split in files.items():
         pairs = read_pairs(str(file), labelled=True, left_out=left_out, without_stories=anli)
         with tqdm(pairs, desc=file.name, unit=" pairs", unit_scale=True, disable=None, leave=False) as shown:
-            count = spool.add(shown, published.get(file, UNASSIGNED), left_out)
+            count = spool.add(shown, split, left_out)
         read.append({"path": str(file), "pairs": count})
-        if file in published:
-            read[-1]["published_split"] = SPLITS[published[file]]
+        if split != UNASSIGNED:
+            read[-1]["published_split"] = SPLITS[split]
     return read
 
 
@@ -109,15 +123,16 @@ def _usable_rows(index: Index, options: Options, left_out: Counter[str]) -> np.n
     return rows[seeded_order(index.key[rows], options.seed)]
 
 
-def _unit_of_splitting(index: Index, rows: np.ndarray, wanted: str) -> str:
-    if wanted == "document" and (count := _count_distinct(index.document[rows])) < len(SPLITS):
-        logger.warning(
-            "three splits need 3 documents, and the input has %d. Splitting by pair instead: "
-            "dev and test will say little about unseen text",
-            count,
+def _groups(index: Index, rows: np.ndarray, split_by: str) -> np.ndarray:
+    if split_by == "pair":
+        return index.key[rows]
+    if (count := _count_distinct(index.document[rows])) < len(SPLITS):
+        raise UserError(
+            f"three splits need 3 documents, and the input has {count}. Add more, or run `cer dataset` with "
+            "--split-by pair (or --split-by part, for a very long mined text), "
+            "which puts one text in several splits"
         )
-        return "pair"
-    return wanted
+    return index.document[rows]
 
 
 def _write_splits(
@@ -129,7 +144,11 @@ def _write_splits(
     for number, name in enumerate(SPLITS):
         members = rows[splits == number]
         if not len(members):
-            raise UserError(f"no pair is left for {name}; choose the splits anew with --split")
+            raise UserError(
+                f"no pair is left for {name}, because files keep the split that they are named for, and "
+                "documents stay whole. --split-by pair lets documents part, "
+                "and --split 90/5/5 ignores the names"
+            )
         added = Counter({"reversed": 0, "negatives": 0})
         reverse, negatives = name in options.reverse, options.negatives
         if reverse or negatives:

@@ -27,6 +27,8 @@ def data_card(manifest: dict[str, Any]) -> str:
             rows = [(name, *(split[field].get(name, 0) for split in splits)) for name in names]
             parts.append(_table([field.capitalize(), *SPLITS], rows))
     parts.append(_table(["Input", "Pairs"], [(file["path"], file["pairs"]) for file in manifest["inputs"]]))
+    if manifest["moved"]:
+        parts.append(_table(["Moved from the split of their file", "Pairs"], list(manifest["moved"].items())))
     if manifest["left_out"]:
         parts.append(_table(["Left out", "Count"], list(manifest["left_out"].items())))
     return "\n\n".join([*parts, "## Limits and licence", "\n".join(_notes(splits))]) + "\n"

@@ -20,9 +20,9 @@ def distinct_rows(index: Index, left_out: Counter[str]) -> np.ndarray:
     if not len(shared):
         return single
 
-    # A published evaluation row outranks its copy in train. Two editions of a book leave all that they
+    # A row of a dev or test file outranks its copy in train. Two editions of a book leave all that they
     # share to the same one.
-    preference = (index.checksum[shared], index.document[shared], -index.published_split[shared])
+    preference = (index.checksum[shared], index.document[shared], -index.named_split[shared])
     shared = shared[np.lexsort((*preference, index.key[shared]))]
     _, starts, copies = np.unique(index.key[shared], return_index=True, return_counts=True)
     relations = index.relation[shared]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cer_plugin.corpus.dataset.keys import pair_key, plain
 from cer_plugin.corpus.dataset.spool import Spool, json_line
-from cer_plugin.records import Pair
+from cer_plugin.records import Pair, sentence_key
+from cer_plugin.sampling.keys import pair_key
 from cer_plugin.sampling.negatives import NegativeSampler
 
 _PAIRS_AT_ONCE = 50_000
@@ -41,7 +41,7 @@ class _UniqueNegatives(NegativeSampler):
         self._used = used
 
     def _accept(self, first: str, second: str) -> bool:
-        sentences = plain(first), plain(second)
+        sentences = sentence_key(first), sentence_key(second)
         return sentences[0] != sentences[1] and self._used.claim(pair_key(*sentences))
 
 

@@ -1,33 +1,51 @@
 """Replaces a dataset's files so that a killed run never leaves splits of two runs side by side."""
 
+import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import filelock
 
 from cer_plugin.errors import UserError
-from cer_plugin.files.dataset_manifest import MANIFEST, SPLIT_FILES, is_dataset
+from cer_plugin.files.dataset_manifest import MANIFEST, SPLIT_FILES, read_manifest
+from cer_plugin.files.outputs import refuse_overwriting
 
 CARD = "DATA_CARD.md"
 
+# In the order of moving: the manifest vouches for the rest, and nothing trains before train.jsonl is there.
+OWN_FILES = (MANIFEST, CARD, *reversed(SPLIT_FILES))
+
 _STAGE = ".cer-dataset.partial"
-# The manifest marks the folder as ours to overwrite, and nothing trains before train.jsonl is there.
-_FILES_IN_ORDER = (MANIFEST, CARD, *reversed(SPLIT_FILES))
 
 
-def check_output(folder: Path, inputs: list[Path], force: bool) -> None:
+def checksums(folder: Path) -> dict[str, str]:
+    found = {}
+    for path in filter(Path.exists, (folder / name for name in OWN_FILES[1:])):
+        with path.open("rb") as file:
+            found[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return found
+
+
+def check_output(folder: Path, inputs: Collection[Path], force: bool) -> None:
+    """Without `force`, a file is replaced only if it is still as an earlier run wrote it."""
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder}: is a file, but the output must be a folder")
-    present = [folder / name for name in _FILES_IN_ORDER if (folder / name).exists()]
-    read = {file.resolve() for file in inputs}
+    present = [folder / name for name in OWN_FILES if (folder / name).exists()]
     for file in present:
-        if file.resolve() in read:
-            raise UserError(f"{file}: is an input, and would be overwritten; use another folder")
-    if present and not force and not is_dataset(folder):
+        refuse_overwriting(file, inputs)
+    if force or not present:
+        return
+    manifest = read_manifest(folder)
+    if manifest is None:
         raise UserError(f"{present[0]}: was not written by `cer dataset`; use another folder, or --force")
+    written = manifest.get("sha256", {})
+    for name, checksum in checksums(folder).items():
+        if checksum != written.get(name):
+            cause = "has been edited" if written else "is from an earlier release, and may have been edited"
+            raise UserError(f"{folder / name}: {cause}; use another folder, or --force to replace it")
 
 
 @contextmanager
@@ -55,10 +73,10 @@ def staging(folder: Path) -> Iterator[Path]:
 
 
 def _publish(stage: Path, folder: Path) -> None:
-    for name in _FILES_IN_ORDER:
+    for name in OWN_FILES:
         with (stage / name).open("rb+") as file:
             os.fsync(file.fileno())
-    for name in SPLIT_FILES:
+    for name in reversed(OWN_FILES[1:]):
         (folder / name).unlink(missing_ok=True)
-    for name in _FILES_IN_ORDER:
+    for name in OWN_FILES:
         (stage / name).replace(folder / name)

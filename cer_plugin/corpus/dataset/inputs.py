@@ -1,37 +1,51 @@
 """Finds the files behind the command's arguments."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from cer_plugin.corpus.dataset.folder import OWN_FILES
+from cer_plugin.corpus.dataset.spool import UNASSIGNED
 from cer_plugin.errors import InputError
-from cer_plugin.files.dataset_manifest import SPLIT_FILES, is_dataset
+from cer_plugin.files.dataset_manifest import SPLIT_FILES, read_manifest
 from cer_plugin.files.versions import MINED_CORPUS, check_version
-from cer_plugin.sampling.pair_split import data_files
+from cer_plugin.sampling.pair_split import data_files, name_passed_over
 
-_ATOMIC_SPLITS = ("v4_atomic_trn", "v4_atomic_dev", "v4_atomic_tst")
+_SPLIT_WORDS = {
+    **dict.fromkeys(["train", "training", "trn"], 0),
+    **dict.fromkeys(["dev", "development", "val", "valid", "validation"], 1),
+    **dict.fromkeys(["test", "testing", "tst"], 2),
+}
 
 
-def input_files(paths: Iterable[Path]) -> list[Path]:
-    """Each file once, however many of `paths` lead to it."""
-    return list({file.resolve(): file for path in paths for file in _files(path)}.values())
+def input_files(paths: Iterable[Path]) -> dict[Path, int]:
+    """Each file once, however many of `paths` lead to it, with the split that it is named for.
+
+    Where all are named for the same split, the names say nothing about how to divide them.
+    """
+    found = {file.resolve(): (file, _named_split(file, path)) for path in paths for file in _files(path)}
+    splits = dict(found.values())
+    return splits if len(set(splits.values())) > 1 else dict.fromkeys(splits, UNASSIGNED)
 
 
-def published_splits(files: list[Path]) -> dict[Path, int]:
-    """The split of each of ATOMIC's own files, provided that all three are there."""
-    stems = {file: file.name.partition(".")[0] for file in files}
-    splits = {file: _ATOMIC_SPLITS.index(stem) for file, stem in stems.items() if stem in _ATOMIC_SPLITS}
-    return splits if len(set(splits.values())) == len(_ATOMIC_SPLITS) else {}
+def _named_split(file: Path, argument: Path) -> int:
+    """By the last such word in its name, or else by the folder that was given: copa-dev.xml, test/a.csv."""
+    words = [argument.name.lower(), *re.findall("[a-z]+", file.name.lower())]
+    return next((_SPLIT_WORDS[word] for word in reversed(words) if word in _SPLIT_WORDS), UNASSIGNED)
 
 
 def _files(path: Path) -> list[Path]:
     if (path / "pairs").is_dir() or _is_mined(path):
-        return _mined_files(path)
+        files = _mined_files(path)
+        name_passed_over(path, [path / "pairs", path / "stats.json"])
+        return files
     if path.name == "pairs" and _is_mined(path.parent):
         return _mined_files(path.parent)
-    if is_dataset(path):
+    if read_manifest(path):
+        name_passed_over(path, [path / name for name in OWN_FILES])
         return [path / name for name in SPLIT_FILES]
-    return [path] if str(path) == "-" else [Path(file) for file in data_files(path)]
+    return [path] if str(path) == "-" else data_files(path)
 
 
 def _is_mined(folder: Path) -> bool:

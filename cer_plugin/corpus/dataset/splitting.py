@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cer_plugin.corpus.dataset.keys import seeded_order
 from cer_plugin.corpus.dataset.spool import UNASSIGNED, Index
+from cer_plugin.sampling.keys import digest
 
 Shares = tuple[float, ...]
 """The fractions of the pairs for train, dev and test."""
@@ -17,13 +17,23 @@ _ATOMIC_SHARES = (0.8, 0.1, 0.1)
 _FEWEST_DOCUMENTS_TO_SPLIT_ALONE = 20
 
 
+def seeded_order(keys: np.ndarray, seed: int) -> np.ndarray:
+    """Indices that shuffle distinct keys, to the same sequence in whatever order they came."""
+    # Unlike NumPy's generators, this gives the same order in every release.
+    return np.argsort(keys * np.uint64(digest(str(seed)) | 1), kind="stable")
+
+
 def assign_splits(
     index: Index, rows: np.ndarray, groups: np.ndarray, shares: Shares | None, seed: int
 ) -> np.ndarray:
-    """The split of each of `rows`. Rows with one key in `groups`, such as a document's, stay together."""
+    """The split of each of `rows`. Rows with one key in `groups`, such as a document's, stay together.
+
+    A group that is in files of two splits goes to the later one. A train file gives up groups only to a split
+    that has no file of its own.
+    """
     keys, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     splits = np.full(len(keys), UNASSIGNED, dtype=np.int8)
-    np.maximum.at(splits, group_of_row, index.published_split[rows])
+    np.maximum.at(splits, group_of_row, index.named_split[rows])
 
     sources = sorted({kind.source or "" for kind in index.kinds})
     numbers = {source: number for number, source in enumerate(sources)}
@@ -31,16 +41,21 @@ def assign_splits(
     source_of_group = np.zeros(len(keys), dtype=np.int32)
     np.maximum.at(source_of_group, group_of_row, source_of_kind[index.kind[rows]])
 
+    named = splits.copy()
+    splits[named == UNASSIGNED] = TRAIN
+    may_go = {
+        split: named == UNASSIGNED if split in index.named_split else named <= TRAIN
+        for split in (TEST, DEV, TRAIN)
+    }
     order = seeded_order(keys, seed)
-    order = order[splits[order] == UNASSIGNED]
-    splits[order] = TRAIN
+    order = order[named[order] <= TRAIN]
     for stratum, usual in _strata(order, source_of_group[order], sources):
-        total = sizes[stratum].sum()
         for split in (TEST, DEV):
-            free = stratum[splits[stratum] == TRAIN]
-            splits[free[_fill(sizes[free], total * (shares or usual)[split])]] = split
-    for split in (TEST, DEV, TRAIN):
-        _ensure_not_empty(split, splits, sizes, order)
+            eligible = stratum[may_go[split][stratum]]
+            free = eligible[splits[eligible] == TRAIN]
+            splits[free[_fill(sizes[free], sizes[eligible].sum() * (shares or usual)[split])]] = split
+    for split, eligible in may_go.items():
+        _ensure_not_empty(split, splits, sizes, order[eligible[order]])
     return splits[group_of_row]
 
 

@@ -11,13 +11,15 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from cer_plugin.corpus.dataset.keys import digest, pair_key, plain
-from cer_plugin.records import LABELS, MIRROR, Pair
+from cer_plugin.records import LABELS, MIRROR, Pair, sentence_key
+from cer_plugin.sampling.held_out import whole_document
+from cer_plugin.sampling.keys import digest, pair_key
 
 UNASSIGNED = -1
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False)
-_OPTIONAL_FIELDS = ("id", "marker", "document", "source")
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+_OPTIONAL_FIELDS = ("id", "marker", "document", "source", "distractor")
+_FIELDS = ("sentence1", "sentence2", "label", *_OPTIONAL_FIELDS)
 _ROWS_AT_ONCE = 2**16
 
 
@@ -39,27 +41,28 @@ class Index:
     checksum: np.ndarray
     kind: np.ndarray
     """A place in `kinds`."""
-    published_split: np.ndarray
+    named_split: np.ndarray
     kinds: list[Kind]
 
 
 class Spool:
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], *, join_parts: bool) -> None:
+        """With `join_parts`, the parts that mining made of one long text are one document."""
+        self._file, self._join_parts = file, join_parts
         self._offsets = array("q", [0])
         self._keys, self._documents = array("Q"), array("Q")
         self._checksums, self._kinds = array("I"), array("I")
         self._relations, self._splits = array("b"), array("b")
         self._kind_numbers: dict[tuple[str | None, str, str | None], int] = {}
 
-    def add(self, pairs: Iterable[Pair], published_split: int, left_out: Counter[str]) -> int:
+    def add(self, pairs: Iterable[Pair], named_split: int, left_out: Counter[str]) -> int:
         """Store labelled pairs in the order they were written in; return how many came."""
         count = 0
         for pair in pairs:
             count += 1
             if pair.reversed:
                 pair = pair.mirrored()
-            first, second = plain(pair.sentence1), plain(pair.sentence2)
+            first, second = sentence_key(pair.sentence1), sentence_key(pair.sentence2)
             if first == second:
                 left_out["pair of one sentence with itself"] += 1
                 continue
@@ -67,9 +70,11 @@ class Spool:
             self._offsets.append(self._offsets[-1] + self._file.write(line))
             self._keys.append(pair_key(first, second))
             self._relations.append(LABELS.index(label if first < second else MIRROR[label]))
-            self._documents.append(_document_key(pair.document) if pair.document else digest(first))
+            self._documents.append(
+                _document_key(pair.document, self._join_parts) if pair.document else digest(first)
+            )
             self._checksums.append(zlib.crc32(line))
-            self._splits.append(published_split)
+            self._splits.append(named_split)
             kind = (pair.source, label, pair.marker)
             self._kinds.append(self._kind_numbers.setdefault(kind, len(self._kind_numbers)))
         return count
@@ -82,7 +87,7 @@ class Spool:
             document=np.asarray(self._documents),
             checksum=np.asarray(self._checksums),
             kind=np.asarray(self._kinds),
-            published_split=np.asarray(self._splits),
+            named_split=np.asarray(self._splits),
             kinds=[Kind(*kind) for kind in self._kind_numbers],
         )
 
@@ -97,7 +102,10 @@ class Spool:
                     yield file.read(end - start)
 
     def pairs(self, rows: np.ndarray) -> list[Pair]:
-        return [Pair(**json.loads(line)) for line in self.lines(rows)]
+        return [
+            Pair(**{name: cells.pop(name, None) for name in _FIELDS}, columns=cells)
+            for cells in map(json.loads, self.lines(rows))
+        ]
 
 
 def json_line(pair: Pair) -> bytes:
@@ -111,10 +119,12 @@ def json_line(pair: Pair) -> bytes:
             fields[name] = value
     if pair.reversed:
         fields["reversed"] = True
+    for name, value in pair.columns.items():
+        fields.setdefault(name, value)
     # A file name that is not valid Unicode becomes a JSON escape.
     return _ENCODER.encode(fields).encode("utf-8", "backslashreplace") + b"\n"
 
 
 @lru_cache(maxsize=1024)
-def _document_key(document: str) -> int:
-    return digest(document.encode("utf-8", "backslashreplace"))
+def _document_key(document: str, join_parts: bool) -> int:
+    return digest(whole_document(document) if join_parts else document)

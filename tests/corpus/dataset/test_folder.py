@@ -1,6 +1,7 @@
 import itertools
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -26,7 +27,7 @@ def test_the_folder_describes_itself(dataset, corpus, capsys):
 def test_a_dataset_is_an_input_but_not_its_own(dataset, corpus, capsys):
     splits = dataset.build(corpus())
     assert dataset(dataset.output) == 1
-    assert "is an input" in capsys.readouterr().err
+    assert "destroy the input" in capsys.readouterr().err
     assert dataset(dataset.output.rename(dataset.root / "earlier")) == 0
     assert dataset.splits == splits
 
@@ -48,6 +49,27 @@ def test_other_peoples_files_are_overwritten_only_by_force(dataset, corpus):
     assert set(dataset.files.values()) == {b'"theirs"\n'}
     dataset.build(corpus(), "--force")
     assert dataset.files["notes.txt"] == b'"theirs"\n'
+
+
+@pytest.mark.parametrize("name", ["dev.jsonl", "DATA_CARD.md"])
+def test_a_corrected_file_is_replaced_only_by_force(dataset, corpus, capsys, name):
+    dataset.build(corpus())
+    file = dataset.output / name
+    file.write_bytes(file.read_bytes().replace(b"isCauseOf", b"noRelation", 1))
+    corrected = dataset.files
+    assert dataset(dataset.root / "input.jsonl") == 1
+    assert f"{name}: has been edited" in capsys.readouterr().err and dataset.files == corrected
+    dataset.build(corpus(), "--force")
+    assert dataset.files != corrected
+
+
+def test_a_released_dataset_is_read_but_replaced_only_by_force(dataset, corpus, capsys):
+    released = Path(__file__).parents[3] / "fixtures/dataset_v1"
+    assert dataset(released) == 0
+    assert all(dataset.files[name] == (released / name).read_bytes() for name in SPLIT_FILES)
+    shutil.copytree(released, dataset.output, dirs_exist_ok=True)
+    assert dataset(dataset.write("input.jsonl", corpus())) == 1
+    assert "may have been edited" in capsys.readouterr().err
 
 
 def test_a_full_disk_leaves_the_earlier_dataset(dataset, corpus, capsys):

@@ -92,14 +92,67 @@ def test_atomics_published_splits_are_kept_and_evaluation_wins_a_shared_event(da
     assert dataset.sizes[0] > 14
 
 
-def test_stories_stay_whole_and_those_of_anli_are_dropped(dataset, monkeypatch, caplog):
-    splits = dataset.build(stories(40))
+def questions(numbers):
+    question = {"ask-for": "effect", "hypothesis1": "It sold.", "hypothesis2": "It sang.", "label": 0}
+    return [{"index": n, "premise": f"Lot {n} was cheap.", **question} for n in numbers]
+
+
+def ids(dataset):
+    return [{row["id"] for row in rows} for rows in dataset.splits.values()]
+
+
+@pytest.mark.parametrize("options", [[], ["--split-by", "pair"]])
+@pytest.mark.parametrize(
+    "names",
+    [("train.jsonl", "dev.jsonl", "test.jsonl"), ("My Training Set.json", "x_val2.json", "x-TEST.json")],
+)
+def test_files_keep_the_split_that_they_are_named_for(dataset, names, options):
+    expected = [set(range(100)), set(range(100, 200)), set(range(200, 220))]
+    files = [dataset.write(name, questions(numbers)) for name, numbers in zip(names, expected, strict=True)]
+    assert dataset(*files, *options) == 0
+    assert ids(dataset) == expected
+
+
+def test_a_split_without_a_file_comes_from_train_and_other_files_are_shared_out(dataset, capsys):
+    dataset.write("ecare/train.jsonl", questions(range(100)))
+    folder = dataset.write("ecare/dev.jsonl", questions(range(100, 200))).parent
+    assert dataset(folder) == 0
+    assert dataset.sizes == [95, 100, 5] and ids(dataset)[1] == set(range(100, 200))
+    assert "moved 5 pairs from train to test" in capsys.readouterr().out
+    assert {row["distractor"] for row in dataset.splits["dev"]} == {"It sang."}
+
+    held_out = dataset.write("test/a.jsonl", questions(range(200, 210))).parent
+    assert dataset(folder, held_out, dataset.write("more.jsonl", questions(range(300, 400)))) == 0
+    assert dataset.sizes == [190, 105, 15] and not dataset.manifest["moved"]
+
+
+def test_a_lone_file_is_split_whatever_its_name(dataset):
+    assert dataset(dataset.write("test.jsonl", questions(range(100)))) == 0
+    assert dataset.sizes == [90, 5, 5]
+
+
+def test_dev_and_test_files_alone_give_nothing_to_train(dataset, capsys):
+    files = dataset.write("dev.jsonl", questions(range(9))), dataset.write("test.jsonl", questions([9]))
+    assert dataset(*files) == 1
+    assert "no pair is left for train" in capsys.readouterr().err
+
+
+def test_what_a_folder_holds_besides_is_named(dataset, corpus, caplog):
+    for name in ("a.jsonl", "b.dat", "more/c.jsonl", ".hidden"):
+        dataset.write(f"in/{name}", corpus())
+    assert dataset(dataset.root / "in") == 0
+    assert "did not read b.dat, more;" in caplog.text
+
+
+def test_stories_stay_whole_and_those_of_anli_are_dropped(dataset, monkeypatch, capsys):
+    assert dataset(dataset.write("input.jsonl", stories(40))) == 1
+    assert "--anli FILE" in capsys.readouterr().err
+    splits = dataset.build(stories(40), "--keep-anli-stories")
     assert dataset.sizes == [144, 8, 8] and len({row["document"] for row in splits["test"]}) == 2
-    assert "--anli" in caplog.text
 
     anli = dataset.write("data/anli/dev.jsonl", [{"obs1": "Story 3, step 1.", "obs2": "Story 3, step 5."}])
     by_option = dataset.build(stories(40), "--anli", anli)
     assert dataset.manifest["left_out"] == {IN_ANLI: 1}
-    assert not any(row["document"] == "s3" for rows in by_option.values() for row in rows)
+    assert not any(row["id"] == "s3" for rows in by_option.values() for row in rows)
     monkeypatch.setenv("CER_DATA", str(dataset.root / "data"))
     assert dataset.build(stories(40)) == by_option

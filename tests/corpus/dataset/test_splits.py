@@ -87,6 +87,18 @@ def test_copies_contradictions_and_echoes_are_dropped_and_counted(dataset, corpu
     }
 
 
+def test_a_sign_or_a_decimal_point_makes_another_pair(dataset, corpus):
+    rows = [pair(f"The rate moved by {change}.", "Prices followed.") for change in ("-5", "5", "0.5", "05")]
+    assert len(everything(dataset.build(corpus() + rows))) == 204
+
+
+@pytest.mark.parametrize("options", [[], ["--reverse"]])
+def test_other_columns_are_kept(dataset, corpus, options):
+    rows = [row | {"Case no": n, "Seen by": ["A"], "distractor": "No."} for n, row in enumerate(corpus())]
+    kept = [row for row in everything(dataset.build(rows, *options)) if not row.get("reversed")]
+    assert sorted(kept, key=lambda row: row["Case no"]) == rows
+
+
 def test_shares_are_of_pairs_and_hold_for_each_source(dataset, corpus):
     splits = dataset.build(corpus([150, 80, 40, *range(1, 37), *[1] * 64]) + corpus([1] * 200, "wiki"))
     for name in ("dev", "test"):
@@ -108,10 +120,16 @@ def test_three_documents_fill_three_splits(dataset, corpus):
     assert dataset.sizes == [50, 30, 20]
 
 
-def test_one_document_is_split_by_pair_with_a_warning(dataset, corpus, caplog):
-    dataset.build(corpus([100]))
+def test_one_text_is_divided_only_when_that_is_asked_for(dataset, corpus, capsys):
+    parts = ["book.txt", *(f"book.txt#part {n}" for n in range(2, 21))]
+    rows = [row | {"document": parts[n // 5]} for n, row in enumerate(corpus([100]))]
+    assert dataset(dataset.write("input.jsonl", rows)) == 1
+    assert "--split-by pair" in capsys.readouterr().err
+    whole = dataset.build(rows + corpus([1] * 10, "wiki"))
+    assert share_nothing(whole, lambda row: row["document"].partition("#")[0])
+    assert share_nothing(dataset.build(rows, "--split-by", "part"), lambda row: row["document"])
+    dataset.build(rows, "--split-by", "pair")
     assert dataset.sizes == [90, 5, 5]
-    assert "Splitting by pair" in caplog.text and dataset.manifest["split_by"] == "pair"
     assert b"Splits share documents" in dataset.files["DATA_CARD.md"]
 
 
