@@ -3,15 +3,18 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field, StrictBool, TypeAdapter, ValidationError
+from pydantic.dataclasses import dataclass
 
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.files.row import excerpt
 from cer_plugin.files.text import read_lines
-from cer_plugin.records import CAUSE, EFFECT
+from cer_plugin.files.validation import first_fault
 
 BUILT_IN = Path(__file__).with_name("rules.toml")
 
@@ -24,27 +27,40 @@ SHAPES = {
 }
 """The positions in a sentence at which a rule of each shape applies."""
 
-_FIELD_TYPES = {
-    **dict.fromkeys(("name", "marker", "shape", "label", "markers"), str),
-    **dict.fromkeys(("needs_pause", "may_be_degree", "may_be_temporal"), bool),
-    **dict.fromkeys(("not_before", "not_after"), dict),
-    "phrases": list,
-}
+
+def _phrase(text: str) -> str:
+    if not re.match(r"\s*\w", text):
+        raise ValueError(f"{excerpt(text)} is not a word or a phrase")
+    return " ".join(text.lower().replace("’", "'").split())
 
 
-@dataclass(frozen=True)
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+        re.compile(f" (?:{text})")  # Global flags are only legal at the very start.
+    except re.error as error:
+        raise ValueError(f"{excerpt(text)} is not a regular expression: {error}") from None
+    return text
+
+
+_Objections = dict[str, Annotated[str, AfterValidator(_pattern)]]
+
+
+@dataclass(frozen=True, config=ConfigDict(extra="forbid"))
 class Rule:
-    name: str
+    """docs/mining.md describes each field."""
+
+    name: Annotated[str, Field(min_length=1)]
     marker: str
-    shape: str
-    phrases: Sequence[str]
-    label: str = CAUSE
+    shape: Literal["between", "leading", "opening", "connective", "adverb"]
+    phrases: Annotated[list[Annotated[str, AfterValidator(_phrase)]], Field(min_length=1)]
+    label: Literal["isCauseOf", "isEffectOf"] = "isCauseOf"
     markers: str = "user"
-    needs_pause: bool = True
-    may_be_degree: bool = False
-    may_be_temporal: bool = False
-    not_before: dict[str, str] = field(default_factory=dict)
-    not_after: dict[str, str] = field(default_factory=dict)
+    needs_pause: StrictBool = True
+    may_be_degree: StrictBool = False
+    may_be_temporal: StrictBool = False
+    not_before: _Objections = field(default_factory=dict)
+    not_after: _Objections = field(default_factory=dict)
 
     def objection(self, before: str, after: str) -> str | None:
         """The reason, if any, why the words next to the marker rule it out."""
@@ -60,6 +76,9 @@ class Rule:
     @cached_property
     def _preceding(self) -> list[tuple[str, re.Pattern[str]]]:
         return [(why, re.compile(rf"(?:{text}) *$", re.I)) for why, text in self.not_after.items()]
+
+
+_RULE = TypeAdapter(Rule)
 
 
 def load_rules(markers: str = "paper", files: Sequence[Path] = ()) -> list[Rule]:
@@ -79,42 +98,22 @@ def read_rules(path: Path) -> list[Rule]:
         content = tomllib.loads("\n".join(lines))
     except tomllib.TOMLDecodeError as error:
         raise InputError(path, None, f"not valid TOML: {error}") from None
-    tables = content.get("rule")
-    if set(content) != {"rule"} or not isinstance(tables, list) or not tables:
+    tables = content.get("rule", [])
+    if set(content) != {"rule"} or not _is_list_of_tables(tables):
         raise InputError(path, None, "expected one or more [[rule]] tables and nothing else")
     headers = [number for number, line in enumerate(lines, 1) if re.match(r"\s*\[\[\s*rule\s*]]", line)]
     rules: dict[str, Rule] = {}
     for index, table in enumerate(tables):
         line = headers[index] if index < len(headers) else None
-        if fault := _fault(table):
-            raise InputError(path, line, fault)
-        if table["name"] in rules:
-            raise InputError(path, line, f"a second rule is named {excerpt(table['name'])}")
-        phrases = [" ".join(phrase.lower().replace("’", "'").split()) for phrase in table["phrases"]]
-        rules[table["name"]] = Rule(**{"marker": table["name"], **table, "phrases": phrases})
+        try:
+            rule = _RULE.validate_python({"marker": table.get("name"), **table})
+        except ValidationError as error:
+            raise InputError(path, line, first_fault(error)) from None
+        if rule.name in rules:
+            raise InputError(path, line, f"a second rule is named {excerpt(rule.name)}")
+        rules[rule.name] = rule
     return list(rules.values())
 
 
-def _fault(table: Any) -> str | None:
-    if not isinstance(table, dict):
-        return f"a rule must be a table, not {excerpt(table)}"
-    for key, value in table.items():
-        if key not in _FIELD_TYPES:
-            return f"unknown field '{key}'; expected one of {', '.join(_FIELD_TYPES)}"
-        if not isinstance(value, _FIELD_TYPES[key]):
-            return f"'{key}' must be a {_FIELD_TYPES[key].__name__}, not {excerpt(value)}"
-    if missing := [key for key in ("name", "shape", "phrases") if not table.get(key)]:
-        return f"the rule has no '{missing[0]}'"
-    if table["shape"] not in SHAPES:
-        return f"unknown shape {excerpt(table['shape'])}; expected one of {', '.join(SHAPES)}"
-    if table.get("label", CAUSE) not in (CAUSE, EFFECT):
-        return f"unknown label {excerpt(table['label'])}; expected {CAUSE} or {EFFECT}"
-    if not all(isinstance(phrase, str) and re.match(r"\s*\w", phrase) for phrase in table["phrases"]):
-        return "'phrases' must be a list of words or phrases"
-    for pattern in (*table.get("not_before", {}).values(), *table.get("not_after", {}).values()):
-        try:
-            re.compile(pattern)
-            re.compile(f" (?:{pattern})")  # Global flags are only legal at the very start.
-        except (re.error, TypeError) as error:
-            return f"{excerpt(pattern)} is not a regular expression: {error}"
-    return None
+def _is_list_of_tables(value: Any) -> bool:
+    return isinstance(value, list) and set(map(type, value)) == {dict}
