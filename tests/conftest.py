@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
@@ -155,6 +156,36 @@ def questions(arct_sample):
     from cer_plugin.formats.arct import read_arguments
 
     return [QuestionField(argument.question) for argument in read_arguments(arct_sample / "dev.tsv")]
+
+
+_SBATCH = """#!/bin/bash
+here="$(dirname "$0")"; script="${@: -1}"
+{ sed -n 's/^#SBATCH //p' "$script"; printf '%s\\n' "${@:1:$#-1}"; echo; } >> "$here/submitted"
+env > "$here/environment"
+last=$(sed -n 's/^#SBATCH --array=0-\\([0-9]*\\).*/\\1/p' "$script")
+for task in $(seq 0 "$last"); do SLURM_ARRAY_TASK_ID=$task bash "$script" >&2; done
+echo "Submitted batch job $(grep -c job-name "$here/submitted")"
+"""
+
+
+@pytest.fixture
+def slurm(tmp_path, monkeypatch):
+    """Stands in for sbatch and squeue. A job is over by the time its id is printed."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+    def install(**scripts):
+        for name, text in scripts.items():
+            (folder / name).write_text(text, encoding="utf-8")
+            (folder / name).chmod(0o755)
+
+    def jobs():
+        blocks = (folder / "submitted").read_text(encoding="utf-8").strip().split("\n\n")
+        return [dict(line[2:].partition("=")[::2] for line in block.splitlines()) for block in blocks]
+
+    install(sbatch=_SBATCH, squeue="#!/bin/sh")
+    return SimpleNamespace(folder=folder, install=install, jobs=jobs)
 
 
 @pytest.fixture

@@ -9,7 +9,12 @@ from pathlib import Path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("directory", metavar="DIR", type=Path, help="the output of `cer sweep`")
+    parser.add_argument(
+        "directory",
+        metavar="DIR",
+        type=Path,
+        help="the output of `cer sweep`, or an earlier sweep-N.json in it",
+    )
     parser.add_argument(
         "-o",
         "--output",

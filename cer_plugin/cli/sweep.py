@@ -8,6 +8,7 @@ import shlex
 from functools import partial
 from pathlib import Path
 
+from cer_plugin.cli.job_options import add_job_options, resources_from
 from cer_plugin.errors import UserError
 
 
@@ -27,25 +28,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--build-only", action="store_true", help="build every system and score one batch; train nothing"
     )
-    parser.add_argument("--workers", metavar="N", type=int, help="runs at once (default: one a GPU or core)")
-    parser.add_argument("--threads", metavar="N", type=int, help="CPU threads of each run")
+    parser.add_argument(
+        "--reuse-runs",
+        action="store_true",
+        help="accept finished runs that other code, or another version of a hub model, has made",
+    )
     parser.add_argument(
         "--gpu",
         action=argparse.BooleanOptionalAction,
         help="give each run a GPU (default: if this machine has any)",
     )
-    parser.add_argument("--executor", choices=("local", "ray"), default="local")
-    parser.add_argument("--address", help="of a running Ray cluster (default: start one on this machine)")
+    add_job_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    for option in ("workers", "threads"):
-        if (value := getattr(arguments, option)) is not None and value < 1:
-            raise UserError(f"--{option} must be at least 1")
-    if arguments.address and arguments.executor != "ray":
-        raise UserError("--address needs --executor ray")
+    resources = resources_from(arguments)  # A wrong flag is refused before the slow imports.
 
-    from cer_plugin.experiments.sweep.running import Resources, sweep
+    from cer_plugin.experiments.sweep.hardware import with_gpus
+    from cer_plugin.experiments.sweep.running import sweep
 
     counts = sweep(
         arguments.grid,
@@ -53,14 +53,15 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.profile,
         only=arguments.only,
         build_only=arguments.build_only,
-        resources=Resources(
-            arguments.workers, arguments.threads, arguments.executor, arguments.address, arguments.gpu
-        ),
+        reuse_runs=arguments.reuse_runs,
+        resources=with_gpus(resources, arguments.gpu),
         say=partial(print, flush=True),
     )
     verb = "built" if arguments.build_only else "done"
     summary = f"{counts['done']} {verb}, {counts['failed']} failed, {counts['absent']} without data"
-    if counts["failed"] or not counts["done"]:
+    if counts["queued"]:
+        summary = f"{counts['queued']} queued, {summary}"
+    if counts["failed"] or not (counts["done"] or counts["queued"]):
         raise UserError(f"of the runs, {summary}")
     print(f"Runs: {summary}.")
     if not arguments.build_only:

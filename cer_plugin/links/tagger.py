@@ -1,6 +1,5 @@
 """spaCy's part-of-speech tagger, loaded once in each process."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import find_spec
@@ -39,14 +38,6 @@ def tag(texts: Iterable[str]) -> Iterator[list[Word]]:
 @cache
 def _pipeline() -> Any:
     require_tagger()
-    # spaCy imports torch wherever it can, which would cost each worker seconds and hundreds of megabytes.
-    hide_torch = "torch" not in sys.modules
-    if hide_torch:
-        sys.modules["torch"] = None  # type: ignore[assignment]
-    try:
-        import spacy
+    import spacy  # It takes seconds, which a process that only plans the work need not spend.
 
-        return spacy.load(MODEL, exclude=_UNUSED)
-    finally:
-        if hide_torch:
-            del sys.modules["torch"]
+    return spacy.load(MODEL, exclude=_UNUSED)

@@ -2,6 +2,7 @@ import contextlib
 import gzip
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,16 +17,7 @@ from cer_plugin.cli import main
 
 CHUNKS = ["--chunk-mb", "0.002", "--quiet"]
 PAGES = 600
-
-# Runs each task of a job array at once, so a job is over by the time its id is printed.
-SBATCH = """#!/bin/bash
-script="${@: -1}"
-log="$(dirname "$0")/submitted"
-echo "$(grep -o 'job-name=.*' "$script") ${*:1:$#-1}" >> "$log"
-last=$(sed -n 's/^#SBATCH --array=0-\\([0-9]*\\).*/\\1/p' "$script")
-for task in $(seq 0 "$last"); do SLURM_ARRAY_TASK_ID=$task bash "$script" >&2 || exit 1; done
-echo "Submitted batch job $(wc -l < "$log")"
-"""
+STORED = Path(__file__).parents[2] / "fixtures" / "mined_v1"
 
 
 @pytest.fixture(scope="module")
@@ -139,9 +131,8 @@ def test_resuming_after_a_kill_gives_the_clean_result(corpus, clean_run, tmp_pat
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the workers through /proc")
 def test_a_killed_worker_is_an_error_and_not_a_hang(corpus, tmp_path):
     with half_way(corpus, tmp_path) as process:
-        children = (
-            Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text(encoding="ascii").split()
-        )
+        listings = Path(f"/proc/{process.pid}/task").glob("*/children")
+        children = [pid for listing in listings for pid in listing.read_text(encoding="ascii").split()]
         workers = [pid for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
         assert all("libtorch" not in Path(f"/proc/{pid}/maps").read_text(encoding="utf-8") for pid in workers)
         os.kill(int(workers[0]), signal.SIGKILL)
@@ -179,6 +170,41 @@ def test_an_unreadable_file_is_named_and_the_rest_is_mined(book, tmp_path, capsy
         assert "cut.gz, line 1: the file is truncated" in errors and "gone.txt: no such file" in errors
     stats = json.loads(result(tmp_path / "out")["stats.json"])
     assert (stats["pairs"], stats["unreadable_files"]) == (1, 2)
+    assert not [file for file in tmp_path.glob("out/**/*.json") if bytes(tmp_path) in file.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    "name", ["pairs/mine.jsonl", "pairs/00000-00000.jsonl", "stats.json", ".work/logs/a"]
+)
+def test_force_leaves_a_folder_that_is_not_a_corpus(book, tmp_path, save, capsys, name):
+    theirs = save("{}", f"out/{name}")
+    assert mine(book, tmp_path / "out", "--force") == 1
+    assert f"{theirs} was not written by `cer mine`" in capsys.readouterr().err
+    assert theirs.read_bytes() == b"{}"
+
+
+def test_what_the_user_added_to_a_corpus_or_corrected_in_it_is_kept(book, tmp_path, save, capsys):
+    shutil.copytree(STORED, tmp_path / "out")
+    added = save("{}", "out/pairs/mine.jsonl")
+    assert mine(book, tmp_path / "out") == 1
+    assert mine(book, tmp_path / "out", "--force") == 0
+    assert added.exists() and b"The wheel broke." in (tmp_path / "out/pairs/00000-00000.jsonl").read_bytes()
+
+    corrected = save("corrected", "out/pairs/00000-00000.jsonl")
+    assert mine(book, tmp_path / "out") == 1
+    assert "has changed since it was mined" in capsys.readouterr().err
+    assert corrected.read_bytes() == b"corrected"
+
+    copied = save("{}", "out/pairs/00009-00000.jsonl")
+    assert mine(book, tmp_path / "out", "--force") == 1
+    assert copied.exists() and corrected.exists()
+
+
+def test_mining_changes_nothing_in_the_callers_process(book, tmp_path, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    before = dict(os.environ), list(sys.meta_path)
+    assert mine(book, tmp_path / "out") == 0
+    assert (dict(os.environ), sys.meta_path) == before
 
 
 def test_two_runs_cannot_share_a_folder(book, tmp_path, capsys):
@@ -198,42 +224,11 @@ def test_a_local_ray_cluster_gives_the_same_result(corpus, clean_run, tmp_path):
     assert result(tmp_path) == clean_run
 
 
-def install(tmp_path, monkeypatch, **scripts):
-    folder = tmp_path / "bin"
-    folder.mkdir()
-    for name, text in scripts.items():
-        (folder / name).write_text(text, encoding="utf-8")
-        (folder / name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
-    return folder
-
-
-def test_slurm_jobs_give_the_same_result(corpus, clean_run, tmp_path, monkeypatch):
-    tools = install(tmp_path, monkeypatch, sbatch=SBATCH)
-    options = ["--executor", "slurm", "--partition", "cpu", "--workers", "2", "--sbatch", "account=lab"]
-    assert mine(corpus, tmp_path / "out", *options) == 0
-    assert result(tmp_path / "out") == clean_run
-    read, mining, merge = (tools / "submitted").read_text(encoding="utf-8").splitlines()
-    assert "cer-read" in read and "dependency" not in read
-    assert "cer-mine" in mining and "--dependency=afterok:1" in mining
-    assert "cer-merge" in merge and "--dependency=afterok:2" in merge
-    script = (tmp_path / "out/.work/logs/mine/launch_script.slurm").read_text(encoding="utf-8")
-    assert "#SBATCH --account=lab" in script and "#SBATCH --partition=cpu" in script
-
-
-def test_queued_slurm_jobs_keep_their_folder(book, tmp_path, monkeypatch, capsys):
-    install(
-        tmp_path, monkeypatch, sbatch="#!/bin/sh\necho Submitted batch job 7", squeue="#!/bin/sh\necho 7 PD"
-    )
-    assert mine(book, tmp_path / "out", "--executor", "slurm", "--partition", "cpu") == 0
-    assert mine(book, tmp_path / "out") == 1
-    assert "still work on" in capsys.readouterr().err
-
-
-def test_a_refused_job_is_an_error(book, tmp_path, monkeypatch, capsys):
-    install(tmp_path, monkeypatch, sbatch="#!/bin/sh\nexit 1")
-    assert mine(book, tmp_path / "out", "--executor", "slurm", "--partition", "cpu") == 1
-    assert "sbatch refused the read job" in capsys.readouterr().err
+def test_slurm_jobs_give_the_same_result(corpus, clean_run, tmp_path, slurm):
+    assert mine(corpus, tmp_path / "my corpus", "--executor", "slurm", "--workers", "2") == 0
+    assert result(tmp_path / "my corpus") == clean_run
+    assert [job["job-name"] for job in slurm.jobs()] == ["cer-read", "cer-mine", "cer-merge"]
+    assert [job.get("dependency") for job in slurm.jobs()] == [None, "afterok:1", "afterok:2"]
 
 
 def test_a_corpus_in_a_newer_format_is_not_resumed(book, tmp_path, capsys):

@@ -7,7 +7,7 @@ import pytest
 from cer_plugin.cli import main
 from cer_plugin.experiments.sweep import worker
 from cer_plugin.experiments.sweep.job import Job
-from cer_plugin.experiments.sweep.planning import environment, make_plan
+from cer_plugin.experiments.sweep.planning import make_plan
 from cer_plugin.experiments.sweep.records import PLAN
 
 GRIDS = Path(__file__).parents[2] / "training_config" / "experiments"
@@ -28,12 +28,11 @@ def test_every_cell_of_the_paper_profile_builds_and_is_reported(tmp_path, grid, 
     runs = [run for run in plan.runs if run.seed == 1]
     assert len(runs) == systems
     for run in runs:
-        job = Job(run, tmp_path, Path.cwd(), run.env, threads=1, use_gpu=False, build_only=True)
+        job = Job(run, [], tmp_path, Path.cwd(), threads=1, use_gpu=False, build_only=True)
         job.folder.mkdir(parents=True)
         assert run.obstacle is None
-        with environment(run.env):
-            worker._make_archive(job)
-            assert worker._evaluate(job) == []
+        worker._make_archive(job)
+        assert worker._evaluate(job) == []
     assert main(["report", str(tmp_path), "-o", str(tmp_path / "report.html")]) == 0
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert page.count('src="data:image/svg') == pictures

@@ -1,14 +1,12 @@
-"""The three datatrove steps of a run: cut the files into chunks, mine the chunks, and merge the counts."""
+"""The three stages of a run: cut the files into chunks, mine the chunks, and merge the counts."""
 
 import gzip
-import itertools
 import json
-import os
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
-
-from datatrove.pipeline.base import PipelineStep
+from dataclasses import dataclass
+from functools import partial
 
 from cer_plugin.corpus.mining.extraction import mine_blocks
 from cer_plugin.corpus.mining.inputs import InputFile
@@ -18,56 +16,77 @@ from cer_plugin.corpus.mining.workspace import Plan, Workspace, write_json
 from cer_plugin.errors import InputError
 from cer_plugin.files.outputs import open_atomic, replacing
 from cer_plugin.files.text import DAMAGED_STREAM
+from cer_plugin.jobs.lock import claim
+from cer_plugin.jobs.running import run_stages
+from cer_plugin.jobs.work import Resources, Stage, Workload
 from cer_plugin.links.rules import Rule
+from cer_plugin.links.tagger import require_tagger
 
+logger = logging.getLogger(__name__)
+
+# spaCy imports torch wherever it can, which would cost each worker seconds and hundreds of megabytes.
+_WORKLOAD = Workload(memory_gb=2, never_imported=["torch"])
 _PAIR_FIELDS = ("sentence1", "sentence2", "label", "marker", "document", "source")
 
 
-class Stage(PipelineStep):
-    """Any number of tasks can share a stage: each takes every `world_size`-th item that is not done."""
+def mine(workspace: Workspace, plan: Plan, resources: Resources, *, force: bool, progress: bool) -> list[str]:
+    """Finish `plan` in `workspace`, or queue it on Slurm and return the jobs' ids."""
+    require_tagger()
+    with claim(workspace.root, "cer mine", workspace.work / "lock", workspace.work):
+        workspace.adopt(plan, force=force)
+        if workspace.stats_file.exists():
+            logger.warning("%s is complete already.", workspace.root)
+            return []
+        stages = [
+            Stage("read", partial(_reading, workspace, plan), len(plan.batches())),
+            Stage("mine", partial(_mining, workspace, plan.rules)),
+            Stage("merge", partial(list, [_Merge(workspace, plan)]), 1),
+        ]
+        return run_stages(stages, _WORKLOAD, resources, workspace.work, progress=progress)
 
-    type = "cer mine"
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self.workspace = workspace
-
-    @property
-    def bookkeeping(self) -> dict[str, Any]:
-        """Executor settings. datatrove marks what is done by task number, which changes between runs."""
-        return {"logging_dir": str(self.workspace.work / "logs" / self.name), "skip_completed": False}
+def _reading(workspace: Workspace, plan: Plan) -> list["_Read"]:
+    return [
+        _Read(workspace, number, files, plan.chunk_characters, plan.text_field)
+        for number, files in enumerate(plan.batches())
+    ]
 
 
-class ReadStage(Stage):
+def _mining(workspace: Workspace, rules: Sequence[Rule]) -> list["_Mine"]:
+    return [_Mine(workspace, rules, chunk) for chunk in workspace.chunks()]
+
+
+@dataclass(frozen=True)
+class _Read:
     """Only decompresses and cuts, which cannot be shared out within one file; all costly work comes later."""
 
-    name = "read"
+    workspace: Workspace
+    batch: int
+    files: Sequence[InputFile]
+    chunk_characters: int
+    text_field: str | None
 
-    def __init__(self, workspace: Workspace, plan: Plan) -> None:
-        super().__init__(workspace)
-        self.pending = [
-            (number, files)
-            for number, files in enumerate(plan.batches())
-            if not workspace.read_record(number).exists()
-        ]
-        self.chunk_characters, self.text_field = plan.chunk_characters, plan.text_field
+    def is_done(self) -> bool:
+        return self.workspace.read_record(self.batch).exists()
 
-    def run(self, data: Any = None, rank: int = 0, world_size: int = 1) -> None:
-        for number, files in self.pending[rank::world_size]:
-            if not self.workspace.read_record(number).exists():
-                self._read(number, files)
-
-    def _read(self, number: int, files: Sequence[InputFile]) -> None:
+    def run(self) -> None:
         log = ReadingLog()
-        blocks = (block for file in files for block in read_blocks(file, log, self.text_field))
         chunks = []
-        for index, members in enumerate(_chunked(blocks, self.chunk_characters)):
-            chunks.append(chunk := f"{number:05d}-{index:05d}")
+        for index, members in enumerate(_chunked(self._blocks(log), self.chunk_characters)):
+            chunks.append(chunk := f"{self.batch:05d}-{index:05d}")
             target = self.workspace.chunk_file(chunk)
             if not target.exists() and not self.workspace.is_mined(chunk):
                 with replacing(target) as scratch:
                     scratch.write_bytes(gzip.compress(json.dumps(members).encode(), compresslevel=1))
-        write_json(self.workspace.read_record(number), {"chunks": chunks, **vars(log)})
+        write_json(self.workspace.read_record(self.batch), {"chunks": chunks, **vars(log)})
+
+    def _blocks(self, log: ReadingLog) -> Iterator[Block]:
+        for file in self.files:
+            earlier = len(log.warnings)
+            yield from read_blocks(file, log, self.text_field)
+            # The log goes into stats.json, which is shared with the corpus, so it holds no local path.
+            for messages, start in ((log.warnings, earlier), (log.faults.get(file.name, []), 0)):
+                messages[start:] = [message.replace(file.path, file.name) for message in messages[start:]]
 
 
 def _chunked(blocks: Iterable[Block], characters: int) -> Iterator[list[Block]]:
@@ -83,25 +102,17 @@ def _chunked(blocks: Iterable[Block], characters: int) -> Iterator[list[Block]]:
         yield held
 
 
-class MineStage(Stage):
-    name = "mine"
+@dataclass(frozen=True)
+class _Mine:
+    workspace: Workspace
+    rules: Sequence[Rule]
+    chunk: str
 
-    def __init__(self, workspace: Workspace, rules: Sequence[Rule], chunks: Sequence[str] | None) -> None:
-        """`chunks` is None where the stage is queued before the files have been read."""
-        super().__init__(workspace)
-        self.rules, self.chunks = rules, chunks
+    def is_done(self) -> bool:
+        return self.workspace.is_mined(self.chunk)
 
-    def run(self, data: Any = None, rank: int = 0, world_size: int = 1) -> None:
-        # Workers are the parallelism; a maths library's own threads would only compete with them.
-        for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-            os.environ.setdefault(variable, "1")
-        chunks = self.workspace.chunks() if self.chunks is None else self.chunks
-        for chunk in itertools.islice(chunks, rank, None, world_size):
-            if not self.workspace.is_mined(chunk):
-                self._mine(chunk)
-
-    def _mine(self, chunk: str) -> None:
-        spooled = self.workspace.chunk_file(chunk)
+    def run(self) -> None:
+        spooled = self.workspace.chunk_file(self.chunk)
         try:
             blocks = [Block(*fields) for fields in json.loads(gzip.decompress(spooled.read_bytes()))]
         except (*DAMAGED_STREAM, ValueError):
@@ -111,7 +122,7 @@ class MineStage(Stage):
             ) from None
         rejections: Counter[str] = Counter()
         pairs = list(mine_blocks(blocks, self.rules, rejections))
-        target = self.workspace.pairs_file(chunk)
+        target = self.workspace.pairs_file(self.chunk)
         if pairs:
             with open_atomic(target) as file:
                 for pair in pairs:
@@ -127,18 +138,19 @@ class MineStage(Stage):
             "pairs": [[*key, count] for key, count in counts.items()],
             "rejections": rejections,
         }
-        write_json(self.workspace.mined_record(chunk), record)
+        write_json(self.workspace.mined_record(self.chunk), record)
         spooled.unlink(missing_ok=True)
 
 
-class MergeStage(Stage):
-    name = "merge"
+@dataclass(frozen=True)
+class _Merge:
+    workspace: Workspace
+    plan: Plan
 
-    def __init__(self, workspace: Workspace, plan: Plan) -> None:
-        super().__init__(workspace)
-        self.plan = plan
+    def is_done(self) -> bool:
+        return self.workspace.stats_file.exists()
 
-    def run(self, data: Any = None, rank: int = 0, world_size: int = 1) -> None:
+    def run(self) -> None:
         stats = merged_stats(self.workspace, self.plan)
         for scratch in self.workspace.work.glob("chunks/*.gz"):
             scratch.unlink()

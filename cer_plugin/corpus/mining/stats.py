@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from tabulate import tabulate
+
 from cer_plugin.corpus.mining.workspace import FORMAT_VERSION, Plan, Workspace, read_json
 from cer_plugin.errors import UserError
 from cer_plugin.records import CAUSE, EFFECT
@@ -23,8 +25,7 @@ def merged_stats(workspace: Workspace, plan: Plan) -> dict[str, Any]:
         record = workspace.read_record(number)
         batch = read_json(record) if record.exists() else None
         if batch is None or not all(map(workspace.is_mined, batch["chunks"])):
-            logs = workspace.work / "logs"
-            raise UserError(f"some tasks did not finish; see {logs}, and run the command again to resume")
+            raise UserError("some tasks did not finish; run the command again to resume")
         faults |= batch["faults"]
         warnings += batch["warnings"]
         left_out.update(batch["left_out"])
@@ -60,8 +61,6 @@ def paper_tables(stats: Mapping[str, Any]) -> str:
 
 
 def _table(corner: str, counts: Mapping[str, Mapping[str, int]]) -> str:
-    rows = [[corner, *next(iter(counts.values())), "Total"]]
-    for name, by_source in counts.items():
-        rows.append([name, *(f"{count:,}" for count in (*by_source.values(), sum(by_source.values())))])
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows)
+    header = [corner, *next(iter(counts.values())), "Total"]
+    rows = [[name, *by_source.values(), sum(by_source.values())] for name, by_source in counts.items()]
+    return tabulate(rows, header, tablefmt="plain", intfmt=",", disable_numparse=[0])

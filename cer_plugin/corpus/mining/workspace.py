@@ -26,6 +26,8 @@ from cer_plugin.links.rules import Rule
 
 FORMAT_VERSION = MINED_CORPUS
 _CHUNKS_IN_A_BATCH = 2
+_WORK_FOLDERS = ("read", "chunks", "mined", "logs")
+_PAIRS_FILE = "[0-9][0-9][0-9][0-9][0-9]*-[0-9][0-9][0-9][0-9][0-9]*.jsonl"
 _WAYS_OUT = "Use another folder, or --force to replace it"
 
 
@@ -59,6 +61,10 @@ class Workspace:
         return self.root / ".work"
 
     @property
+    def plan_file(self) -> Path:
+        return self.work / "plan.json"
+
+    @property
     def stats_file(self) -> Path:
         return self.root / "stats.json"
 
@@ -85,29 +91,42 @@ class Workspace:
     def adopt(self, plan: Plan, *, force: bool) -> None:
         """Start on `plan`, or go on with it. Output of any other plan is refused, or removed with `force`."""
         wanted = json.loads(json.dumps(asdict(plan)))
-        plan_file = self.work / "plan.json"
-        if force:
-            self._clear()
-        if plan_file.exists():
+        for file in wanted["inputs"]:
+            del file["path"]  # The folder may be shared, and the inputs may move.
+        if self.plan_file.exists() and not force:
             if self.stats_file.exists():
                 check_version(self.stats_file, read_json(self.stats_file), "mined corpus", FORMAT_VERSION)
-            if change := _difference(read_json(plan_file), wanted):
+            if change := _difference(read_json(self.plan_file), wanted):
                 raise UserError(f"{self.root} holds a different run: {change}. {_WAYS_OUT}")
             self._tidy()
-        elif self.stats_file.exists() or any(self.root.glob("pairs/*")):
-            raise UserError(f"{self.root} holds other output. {_WAYS_OUT}")
         else:
-            self._clear()
-            write_json(plan_file, wanted)
+            written = self._written_earlier()
+            if force:
+                self._clear(written)
+            elif written:
+                raise UserError(f"{self.root} holds an earlier corpus. {_WAYS_OUT}")
+            write_json(self.plan_file, wanted)
         (self.root / "pairs").mkdir(exist_ok=True)
 
-    def _clear(self) -> None:
-        # In this order, a kill part of the way leaves nothing that a later run would trust.
-        self.stats_file.unlink(missing_ok=True)
-        (self.work / "plan.json").unlink(missing_ok=True)
-        for file in [*self.root.glob("pairs/*.jsonl"), *self.root.glob("pairs/.*.partial")]:
+    def _written_earlier(self) -> list[Path]:
+        """The results of an earlier run. Stops if anybody else's file is in the way."""
+        pairs = set(self.root.glob(f"pairs/{_PAIRS_FILE}"))
+        if self.plan_file.exists():
+            records = [*self.work.glob("mined/*.json"), *self.work.glob("chunks/*.gz")]
+            foreign = pairs - {self.pairs_file(record.stem) for record in records}
+        else:
+            foreign = {path for name in _WORK_FOLDERS for path in self.work.glob(f"{name}/*")}
+            if not _is_our_stats(self.stats_file):  # A corpus may have been copied without its .work.
+                foreign |= {*self.root.glob("stats.json"), *self.root.glob("pairs/*")}
+        if foreign:
+            raise UserError(f"{min(foreign)} was not written by `cer mine`; move it, or use another folder")
+        return [*self.root.glob("stats.json"), *pairs]
+
+    def _clear(self, results: Sequence[Path]) -> None:
+        write_json(self.plan_file, {})  # After a kill from here on, no later run trusts what is left.
+        for file in [*results, *self.root.glob("pairs/.*.partial")]:
             file.unlink()
-        for name in ("read", "chunks", "mined", "logs"):
+        for name in _WORK_FOLDERS:
             if (self.work / name).exists():
                 shutil.rmtree(self.work / name)
 
@@ -118,23 +137,37 @@ class Workspace:
                 scratch.unlink()
         for record in self.work.glob("read/*.json"):
             for chunk in read_json(record)["chunks"]:
-                if self.is_mined(chunk) and not self._has_its_pairs(chunk):
+                if self.is_mined(chunk) and self._has_lost_its_pairs(chunk):
                     self.stats_file.unlink(missing_ok=True)
                     self.mined_record(chunk).unlink()
                 if not self.is_mined(chunk) and not self.chunk_file(chunk).exists():
                     record.unlink(missing_ok=True)
 
-    def _has_its_pairs(self, chunk: str) -> bool:
-        file = self.pairs_file(chunk)
-        return (file.stat().st_size if file.exists() else 0) == read_json(self.mined_record(chunk))["bytes"]
+    def _has_lost_its_pairs(self, chunk: str) -> bool:
+        file, size = self.pairs_file(chunk), read_json(self.mined_record(chunk))["bytes"]
+        if file.exists() and file.stat().st_size != size:
+            raise InputError(
+                file, None, "has changed since it was mined; move it away to have it mined again"
+            )
+        return size > 0 and not file.exists()
+
+
+def _is_our_stats(path: Path) -> bool:
+    try:
+        return {"format_version", "markers", "rejections"} <= json.loads(path.read_bytes()).keys()
+    except (OSError, ValueError, AttributeError):
+        return False
 
 
 def _difference(old: dict[str, Any], new: dict[str, Any]) -> str | None:
-    before, after = ({file["path"]: file for file in plan.get("inputs", [])} for plan in (old, new))
-    for path in sorted(before.keys() | after.keys()):
-        if before.get(path) != after.get(path):
-            change = "is new" if path not in before else "has changed" if path in after else "is gone"
-            return f"the input {path} {change}"
+    before, after = (
+        {file["name"]: (file["source"], file["size"], file["modified"]) for file in plan.get("inputs", [])}
+        for plan in (old, new)
+    )
+    for name in sorted(before.keys() | after.keys()):
+        if before.get(name) != after.get(name):
+            change = "is new" if name not in before else "has changed" if name in after else "is gone"
+            return f"the input {name} {change}"
     changes = {
         "rules": "the rules have changed",
         "chunk_characters": "--chunk-mb has changed",

@@ -67,8 +67,8 @@ def systems(results: Results) -> list[SystemAccount]:
     return accounts
 
 
-def checksums(results: Results) -> dict[str, str]:
-    return dict(sorted(pair for run in results.plan.runs for pair in run.all_checksums().items()))
+def checksums(results: Results) -> list[tuple[str, str]]:
+    return sorted({pair for run in results.plan.runs for pair in run.all_checksums()})
 
 
 def environments(results: Results) -> list[str]:

@@ -102,7 +102,7 @@ def _histogram(axes: Any, scores: Scores, label: str) -> None:
 
 
 def _attention_maps(results: Results, figure: Figure) -> str:
-    from cer_plugin.experiments import attention  # Most reports need no torch.
+    from cer_plugin.explain import attention  # Most reports need no torch.
 
     sentences = figure.options.get("sentences")
     if not isinstance(sentences, list) or [type(text) for text in sentences] != [str, str]:

@@ -82,11 +82,12 @@ class Scores:
 
 
 class Results:
-    def __init__(self, root: Path) -> None:
-        if not (root / PLAN).is_file():
-            raise InputError(root, None, f"not the output of `cer sweep`: it has no {PLAN}")
-        self.root = root
-        self.plan = Plan.read(root / PLAN)
+    def __init__(self, path: Path) -> None:
+        """`path` is a sweep's folder, or one of the plans in it."""
+        plan = path if path.is_file() else path / PLAN
+        if not plan.is_file():
+            raise InputError(path, None, f"not the output of `cer sweep`: it has no {PLAN}")
+        self.root, self.plan = plan.parent, Plan.read(plan)
 
     def runs_of(self, system: str) -> list[PlannedRun]:
         return [run for run in self.plan.runs if run.system == system]

@@ -1,5 +1,6 @@
 """Writes a sweep's results as HTML, Markdown and LaTeX. Every value is escaped for its format."""
 
+import hashlib
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,7 @@ from cer_plugin.explain.drawing import printable
 from cer_plugin.files.outputs import open_atomic
 
 _MARK = "Written by cer report"
+_SEAL = re.compile(rf"{_MARK}(?:, checksum (\w{{8}}))?")
 _MARKDOWN_MARKUP = re.compile(r"[\\`*_\[\]|~$#@]|^[-+=]|(?<=\d)[.)](?=\s|$)|:(?=//)|(?<=www)\.")
 _MARKDOWN_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _LATEX = str.maketrans(
@@ -68,17 +70,31 @@ def write_report(root: Path, output: Path) -> tuple[list[Path], list[appendix.Ga
     if suffix not in _ESCAPES:
         raise InputError(output, None, "the report's name must end in .html, .md or .tex")
     beside = [output.with_suffix(other) for other in (".md", ".tex")] if suffix == ".html" else []
-    for path in beside:
-        if path.is_file() and _MARK.encode() not in path.read_bytes()[:200]:
-            raise InputError(
-                path, None, "is not an earlier report, and would be overwritten; use another name"
-            )
+    for path in (output, *beside):
+        if path.is_file():
+            _refuse_to_replace(path)
     content = _content(Results(root), with_figures=suffix == ".html")
     texts = {path: _render(path.suffix.lower(), content) for path in (output, *beside)}
     for path, text in texts.items():
         with open_atomic(path) as file:
-            file.write(text)
+            file.write(text.replace(_MARK, f"{_MARK}, checksum {_checksum(text)}", 1))
     return list(texts), content["gaps"]
+
+
+def _refuse_to_replace(path: Path) -> None:
+    """Unless it is empty, or a report as it was written. Older reports have no checksum."""
+    text = path.read_text(encoding="utf-8", errors="replace")
+    seal = _SEAL.search(text[:200])
+    if text and not seal:
+        raise InputError(path, None, "is not an earlier report, and would be overwritten; use another name")
+    if seal and seal[1] and seal[1] != _checksum(_SEAL.sub(_MARK, text, 1)):
+        raise InputError(
+            path, None, "has been edited, and would be overwritten; move it, or use another name"
+        )
+
+
+def _checksum(text: str) -> str:
+    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:8]  # Git may change line ends.
 
 
 def _content(results: Results, with_figures: bool) -> dict[str, Any]:

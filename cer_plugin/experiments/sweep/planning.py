@@ -1,10 +1,7 @@
 """From a grid file to the list of its runs, each with its finished config and its folder."""
 
 import json
-import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +10,7 @@ from pydantic import ValidationError
 
 from cer_plugin.errors import InputError, UserError, describe
 from cer_plugin.experiments.sweep.grid import Evaluation, Grid, System
-from cer_plugin.experiments.sweep.provenance import Checksums, digest
+from cer_plugin.experiments.sweep.provenance import Checksums, HubModels, code_digest, digest
 from cer_plugin.experiments.sweep.records import (
     ARCHIVE,
     FORMAT_VERSION,
@@ -24,6 +21,7 @@ from cer_plugin.experiments.sweep.records import (
     check_version,
 )
 from cer_plugin.files.validation import first_fault
+from cer_plugin.jobs.environment import is_secret
 from cer_plugin.settings import how_to_get
 
 _SEED_KEYS = ("random_seed", "numpy_seed", "pytorch_seed")
@@ -36,9 +34,7 @@ def load_grid(path: Path, profile: str) -> Grid:
     if not path.is_file():
         raise InputError(path, None, "no such file")
     try:
-        text = params.evaluate_file(
-            str(path), tla_vars={"profile": profile}, ext_vars=params._environment_variables()
-        )
+        text = params.evaluate_file(str(path), tla_vars={"profile": profile})
     except RuntimeError as error:
         raise InputError(path, None, describe(error)) from None
     stored = json.loads(text)
@@ -46,20 +42,27 @@ def load_grid(path: Path, profile: str) -> Grid:
         raise InputError(path, None, "not a grid: expected an object with a list of systems")
     check_version(path, {"format_version": stored.pop("format_version", FORMAT_VERSION)}, "grid")
     try:
-        return Grid.model_validate({"title": path.stem, **stored})
+        grid = Grid.model_validate({"title": path.stem, **stored})
     except ValidationError as error:
         raise InputError(path, None, first_fault(error)) from None
+    for env in (grid.env, *(system.env for system in grid.systems)):
+        if secrets := [name for name, value in env.items() if is_secret(name, value)]:
+            raise InputError(
+                path, None, f"env would store {secrets[0]} with the results; set it in the shell"
+            )
+    return grid
 
 
-def make_plan(grid_file: Path, profile: str, root: Path) -> Plan:
+def make_plan(grid_file: Path, profile: str, root: Path, *, reuse_runs: bool = False) -> Plan:
+    """`reuse_runs` accepts runs in `root` that other code, or another version of a hub model, has made."""
     grid = load_grid(grid_file, profile)
-    planner = _Planner(grid, grid_file.parent, root)
+    planner = _Planner(grid, grid_file.parent, root, reuse_runs)
     runs: dict[tuple[str, int | None], PlannedRun] = {}
     for system in grid.in_order():
         for seed in grid.seeds_of(system):
             sources = [runs[source] for source in grid.sources_of(system, seed)]
             runs[system.name, seed] = planner.run(system, seed, sources)
-    if any(_is_sample(Path(file)) for run in runs.values() for file in run.all_checksums()):
+    if any(_is_sample(Path(file)) for run in runs.values() for file, _ in run.all_checksums()):
         grid.notes.insert(0, _SAMPLE_NOTE)
     return Plan(grid_file=str(grid_file), profile=profile, grid=grid, runs=list(runs.values()))
 
@@ -73,9 +76,10 @@ def _is_sample(file: Path) -> bool:
 
 
 class _Planner:
-    def __init__(self, grid: Grid, grid_folder: Path, root: Path) -> None:
+    def __init__(self, grid: Grid, grid_folder: Path, root: Path, reuse_runs: bool) -> None:
         self._grid, self._grid_folder, self._root = grid, grid_folder, root
-        self._checksums = Checksums()
+        self._reuse_runs = reuse_runs
+        self._checksums, self._hub_models, self._code = Checksums(), HubModels(), code_digest()
         self._configs: dict[str, str] = {}
 
     def run(self, system: System, seed: int | None, sources: list[PlannedRun]) -> PlannedRun:
@@ -88,33 +92,41 @@ class _Planner:
             run.members = [source.folder for source in sources]
         elif system.archive:
             run.archive = str((self._grid_folder / Path(system.archive).expanduser()).resolve())
-        with environment(run.env):
-            if system.config:
-                try:
-                    run.config = self._config(system, seed, run)
-                except (ValueError, RuntimeError, OSError) as error:
-                    run.obstacle = Obstacle(status="failed", reason=f"{system.config}: {describe(error)}")
-            run.obstacle = run.obstacle or _obstacle(system, run, sources)
-            run.evaluations = {
-                name: self._evaluation(name, evaluation)
-                for name, evaluation in self._grid.evaluations_of(system).items()
-            }
+        if system.config:
+            try:
+                run.config = self._config(system, seed, run)
+            except (ValueError, RuntimeError, OSError) as error:
+                run.obstacle = Obstacle(status="failed", reason=f"{system.config}: {describe(error)}")
+        run.obstacle = run.obstacle or _obstacle(system, run, sources)
+        run.evaluations = {
+            name: self._evaluation(name, evaluation)
+            for name, evaluation in self._grid.evaluations_of(system).items()
+        }
+        run.hub_models = {} if run.obstacle else self._hub_models.commits(run.config)
+        run.folder = self._folder(run)
+        if self._reuse_runs and not run.was_made(self._root):
+            run.folder = next(iter(run.earlier_versions(self._root)), run.folder)
+        return run
+
+    def _folder(self, run: PlannedRun) -> str:
         settings = {"config": run.config, "archive": run.archive}
         if run.init:
             # That archive may not exist yet; its folder's name stands for its contents.
             settings = json.loads(json.dumps(settings).replace(json.dumps(run.env["CER_INIT"]), "null"))
-        identity = digest([system.name, run.needs, self._checksums.stand_in(settings, run.checksums)])[:10]
-        run.folder = f"runs/{_slug(system.name)}/{'' if seed is None else f'seed{seed}-'}{identity}"
-        return run
+        identity = digest([run.system, run.needs, self._checksums.stand_in(settings, run.checksums)])[:10]
+        software = digest([self._code, run.hub_models])[:6]
+        return (
+            f"runs/{_slug(run.system)}/{'' if run.seed is None else f'seed{run.seed}-'}{identity}.{software}"
+        )
 
     def _config(self, system: System, seed: int | None, run: PlannedRun) -> dict[str, Any]:
         path = self._grid_folder / str(system.config)
         if not path.is_file():
             raise UserError("no such file beside the grid")
-        key = digest([str(path), run.env])
+        key = digest([str(path), run.env, system.overrides])
         if key not in self._configs:
-            self._configs[key] = params.evaluate_file(str(path), ext_vars=params._environment_variables())
-        config = params.with_overrides(json.loads(self._configs[key]), system.overrides)
+            self._configs[key] = json.dumps(params.Params.from_file(path, system.overrides, run.env).params)
+        config = json.loads(self._configs[key])
         if run.init and json.dumps(run.env["CER_INIT"]) not in json.dumps(config):
             raise UserError(f"does not use CER_INIT, so it would not start from '{system.init}'")
         if not system.train:
@@ -165,17 +177,3 @@ def _absence(data: Any) -> Obstacle | None:
 
 def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", name.lower())[:60].strip("-") or "x"
-
-
-@contextmanager
-def environment(variables: Mapping[str, str]) -> Iterator[None]:
-    before = dict(os.environ)
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            if name in before:
-                os.environ[name] = before[name]
-            else:
-                del os.environ[name]

@@ -1,18 +1,26 @@
-"""What a result depends on: the files that its settings name, the libraries and the machine."""
+"""What a result depends on: the files and hub models that its settings name, the code and the machine."""
 
 import hashlib
 import json
 import os
 import platform
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+from allennlp.common.plugins import discover_plugins
+from huggingface_hub import hf_hub_download
 
 from cer_plugin import __version__
 
 _PATH_KEY = re.compile(r"(^|[._])(path|file|directory|model_name|archive|data|init)$")
+_MODEL_KEY = re.compile(r"(^|[._])(model_name|transformer_model|model|backbone)$")
+_PACKAGE = Path(__file__).parents[2]
+_NO_PART_IN_A_RUN = ("cli", "corpus", "links", "jobs", "explain", "experiments/report")
 _LIBRARIES = ("allennlp", "allennlp-models", "torch", "transformers", "tokenizers", "spacy", "numpy")
 
 
@@ -56,6 +64,54 @@ def _existing_path(text: str, key: str) -> Path | None:
         if path.is_file() or path.is_dir():
             return path
     return None
+
+
+class HubModels:
+    """The commit that each model's name stands for today. The hub is asked once for each."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, str | None], str] = {}
+
+    def commits(self, settings: Any) -> dict[str, str]:
+        return {name: self._commit(name, revision) for name, revision in _model_names(settings)}
+
+    def _commit(self, name: str, revision: str | None) -> str:
+        if (name, revision) not in self._known:
+            try:  # With no network, this is the commit in the cache, which the run will load too.
+                commit = Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
+            except (OSError, ValueError):  # The run itself says what is wrong with the name.
+                commit = "unknown"
+            self._known[name, revision] = commit
+        return self._known[name, revision]
+
+
+def _model_names(settings: Any) -> Iterator[tuple[str, str | None]]:
+    if isinstance(settings, list):
+        for value in settings:
+            yield from _model_names(value)
+    elif isinstance(settings, dict):
+        for key, value in settings.items():
+            if isinstance(value, str) and _MODEL_KEY.search(key) and not _existing_path(value, "path"):
+                yield value, settings.get("revision")
+            yield from _model_names(value)
+
+
+def code_digest() -> str:
+    """Of the source of this package and of the user's AllenNLP plugins, and of the libraries' versions."""
+    unused = [_PACKAGE / name for name in (*_NO_PART_IN_A_RUN, "training_config")]
+    files = [
+        file
+        for file in _PACKAGE.rglob("[!.]*")
+        if file.is_file() and "__pycache__" not in file.parts and not any(map(file.is_relative_to, unused))
+    ]
+    for plugin in discover_plugins():  # While it yields, the working directory is on the path.
+        name = plugin.partition(".")[0]
+        if name != _PACKAGE.name and (spec := find_spec(name)):
+            folders = map(Path, spec.submodule_search_locations or [])
+            files += [file for folder in folders for file in folder.rglob("*.py")]
+            files += [Path(spec.origin)] if spec.origin else []
+    sources = sorted(hashlib.sha256(file.read_bytes()).hexdigest() for file in files)
+    return digest([sources, versions()])
 
 
 def digest(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -22,6 +23,34 @@ RUN_RECORD = "run.json"
 FAILURE = "failure.json"
 LOG = "run.log"
 
+_KEYS_WITH_PATHS = {
+    "grid_file",
+    "config",
+    "archive",
+    "env",
+    "checksums",
+    "data",
+    "overrides",
+    "requires",
+    "reason",
+}
+_FOLDERS_IN_TEXT = re.compile(r"""(?<![^\s'"`(=])(?:file://)?/(?:[^/\n;:'"`]*[^/\s;:'"`]/)+""")
+
+
+def without_local_paths(value: Any, inside: bool = False) -> Any:
+    """Results get shared, so `/data/mine/train.csv` becomes `<local>/train.csv`, as in an archive."""
+    if isinstance(value, list):
+        return [without_local_paths(item, inside) for item in value]
+    if isinstance(value, dict):
+        cleaned: dict[str, Any] = {}
+        for key, item in value.items():
+            name = without_local_paths(key, inside)
+            while name in cleaned:  # The checksums of two files of one name.
+                name += "'"
+            cleaned[name] = without_local_paths(item, inside or key in _KEYS_WITH_PATHS)
+        return cleaned
+    return _FOLDERS_IN_TEXT.sub("<local>/", value) if inside and isinstance(value, str) else value
+
 
 def check_version(path: Path, stored: Any, kind: str) -> None:
     if not isinstance(stored, dict) or not isinstance(version := stored.get("format_version"), int):
@@ -34,7 +63,8 @@ class Record(BaseModel):
 
     def write(self, path: Path) -> None:
         with open_atomic(path) as file:
-            file.write(self.model_dump_json(indent=1) + "\n")
+            stored = without_local_paths(json.loads(self.model_dump_json()))
+            file.write(json.dumps(stored, indent=1, ensure_ascii=False) + "\n")
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -44,7 +74,7 @@ class Record(BaseModel):
             raise InputError(path, None, f"is damaged ({error}); delete it and run the sweep again") from None
         check_version(path, stored, "sweep result")
         try:
-            return cls.model_validate(stored)
+            return cls.model_validate(without_local_paths(stored))  # Older results hold such paths.
         except ValidationError as error:
             raise InputError(path, None, f"is damaged: {first_fault(error)}") from None
 
@@ -69,7 +99,7 @@ class PlannedRun(BaseModel):
     system: str
     seed: int | None
     folder: str
-    """Within the sweep's folder. The name holds a hash of all that decides the result."""
+    """Within the sweep's folder. The name has a hash of the settings and data, and one of the software."""
     config: dict[str, Any] | None = None
     archive: str | None = None
     members: list[str] = []
@@ -78,6 +108,8 @@ class PlannedRun(BaseModel):
     """The folder of the earlier stage's run."""
     env: dict[str, str] = {}
     checksums: dict[str, str] = {}
+    hub_models: dict[str, str] = {}
+    """The commit of each."""
     evaluations: dict[str, PlannedEvaluation] = {}
     obstacle: Obstacle | None = None
 
@@ -89,12 +121,21 @@ class PlannedRun(BaseModel):
     def label(self) -> str:
         return self.system if self.seed is None else f"{self.system}, seed {self.seed}"
 
-    def all_checksums(self) -> dict[str, str]:
-        scored = (pair for evaluation in self.evaluations.values() for pair in evaluation.checksums.items())
-        return self.checksums | dict(scored)
+    def all_checksums(self) -> set[tuple[str, str]]:
+        scored = (evaluation.checksums for evaluation in self.evaluations.values())
+        return {pair for checksums in (self.checksums, *scored) for pair in checksums.items()}
+
+    def was_made(self, root: Path) -> bool:
+        return (root / self.folder / RUN_RECORD).is_file()
 
     def has_model(self, root: Path) -> bool:
-        return all((root / self.folder / name).is_file() for name in (RUN_RECORD, ARCHIVE))
+        return self.was_made(root) and (root / self.folder / ARCHIVE).is_file()
+
+    def earlier_versions(self, root: Path) -> list[str]:
+        """Folders of finished runs with these settings and data, whatever their software. Newest first."""
+        records = root.glob(f"{self.folder.rpartition('.')[0] or self.folder}*/{RUN_RECORD}")
+        newest_first = sorted(records, key=lambda record: -record.stat().st_mtime)
+        return [record.parent.relative_to(root).as_posix() for record in newest_first]
 
     def evaluations_to_do(self, root: Path) -> dict[str, PlannedEvaluation]:
         return {
@@ -105,7 +146,7 @@ class PlannedRun(BaseModel):
 
 
 class Plan(Record):
-    """The latest sweep in a folder. Runs that it does not list stay on disk, and are not reported."""
+    """A sweep's runs. Those that the latest plan does not list stay on disk, with the plan that did."""
 
     grid_file: str
     profile: str
@@ -120,6 +161,7 @@ class RunRecord(Record):
     env: dict[str, str]
     made_from: list[str]
     checksums: dict[str, str]
+    hub_models: dict[str, str] = {}
     versions: dict[str, str]
     hardware: str
     training_metrics: dict[str, Any]

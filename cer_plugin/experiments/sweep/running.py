@@ -1,47 +1,35 @@
 """Runs what a plan still lacks, each run as soon as those it needs are there."""
 
-import os
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
-import torch
-from filelock import FileLock, Timeout
-
 from cer_plugin.errors import UserError, describe
-from cer_plugin.experiments.sweep.executors import Executor, LocalExecutor, RayExecutor
-from cer_plugin.experiments.sweep.job import Job
+from cer_plugin.experiments.sweep.hardware import with_threads
+from cer_plugin.experiments.sweep.job import Job, RunTask
 from cer_plugin.experiments.sweep.planning import make_plan
-from cer_plugin.experiments.sweep.records import (
-    ARCHIVE,
-    FAILURE,
-    LOG,
-    PLAN,
-    RUN_RECORD,
-    Obstacle,
-    Plan,
-    PlannedRun,
+from cer_plugin.experiments.sweep.records import ARCHIVE, FAILURE, LOG, PLAN, Plan, PlannedRun
+from cer_plugin.files.outputs import replacing
+from cer_plugin.jobs.lock import claim
+from cer_plugin.jobs.running import open_pool, run_stages
+from cer_plugin.jobs.work import Pool, Resources, Stage, Workload
+
+_SLURM_FOLDER = ".slurm"
+_WORKLOAD = Workload(
+    memory_gb=16,
+    isolated=True,
+    # The last two are imported on first use, which would cost every run two seconds.
+    preloaded=[
+        "cer_plugin.experiments.sweep.worker",
+        "torch._dynamo",
+        "transformers.models.bert.modeling_bert",
+    ],
 )
-from cer_plugin.jobs.processes import usable_cores
-from cer_plugin.settings import Settings
-
-# What a run on another machine takes from this shell.
-_FORWARDED = ("CER_", "HF_", "ALLENNLP_")
-
-
-@dataclass(frozen=True)
-class Resources:
-    workers: int | None = None
-    threads: int | None = None
-    executor: str = "local"
-    address: str | None = None
-    gpu: bool | None = None
-    """None uses this machine's GPUs if it has any."""
 
 
 def sweep(
@@ -51,34 +39,49 @@ def sweep(
     *,
     only: Sequence[str] = (),
     build_only: bool = False,
-    resources: Resources = Resources(),
+    reuse_runs: bool = False,
+    resources: Resources,
     say: Callable[[str], None] = print,
 ) -> Counter[str]:
-    """Counts the runs that are "done", "failed" and "absent"."""
+    """Counts the runs that are "done", "failed", "absent" and, on Slurm, "queued"."""
+    if build_only and resources.executor == "slurm":
+        raise UserError("--build-only keeps nothing that a Slurm job could work on; run it without Slurm")
     with _workplace(root.resolve(), build_only) as folder:
-        plan = make_plan(grid_file, profile, folder)
+        plan = make_plan(grid_file, profile, folder, reuse_runs=reuse_runs)
         runs = _selected(plan, only, build_only)
-        plan.write(folder / PLAN)
+        _store(plan, folder, say)
+        if outdated := sum(bool(run.earlier_versions(folder)) and not run.was_made(folder) for run in runs):
+            say(
+                f"Finished runs ({outdated}) are made again, because the code or a hub model has changed; "
+                "--reuse-runs accepts them as they are"
+            )
         return _Sweep(runs, folder, build_only, say).run(resources)
 
 
 @contextmanager
 def _workplace(root: Path, build_only: bool) -> Iterator[Path]:
-    if root.exists() and not root.is_dir():
-        raise UserError(f"{root}: is a file, but the output must be a folder")
-    root.mkdir(parents=True, exist_ok=True)
-    if build_only:
+    if build_only and not root.is_file():
+        root.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=root, prefix=".build-") as scratch:
             yield Path(scratch)
-        return
-    try:
-        lock = FileLock(root / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise UserError(f"{root}: another sweep is running in this folder") from None
-    with lock:
-        if (root / PLAN).exists():
-            Plan.read(root / PLAN)  # Refuses a newer format.
-        yield root
+    else:
+        with claim(root, "cer sweep", root / ".lock", root / _SLURM_FOLDER):
+            yield root
+
+
+def _store(plan: Plan, root: Path, say: Callable[[str], None]) -> None:
+    """An earlier plan is kept if it is the only way to some finished run."""
+    if (root / PLAN).exists():
+        earlier = Plan.read(root / PLAN)  # Refuses a newer format, and anybody else's file.
+        folders = {run.folder for run in plan.runs}
+        if any(run.was_made(root) and run.folder not in folders for run in earlier.runs):
+            number = 1
+            while (kept := root / f"sweep-{number}.json").exists():
+                number += 1
+            with replacing(kept) as scratch:
+                scratch.write_bytes((root / PLAN).read_bytes())
+            say(f"The earlier results stay, and `cer report {kept}` shows them")
+    plan.write(root / PLAN)
 
 
 def _selected(plan: Plan, patterns: Sequence[str], one_seed: bool) -> list[PlannedRun]:
@@ -121,10 +124,12 @@ class _Sweep:
         if earlier := list(self._outcomes.values()).count("done"):
             self._say(f"{earlier} of {len(self._runs)} runs were done already")
         self._mention_absent_evaluations()
-        if waiting:
-            executor, threads, use_gpu = _start(resources, len(waiting))
-            with closing(executor):
-                self._execute(waiting, executor, threads, use_gpu)
+        if waiting and resources.executor == "slurm":
+            self._queue(waiting, resources)
+        elif waiting:
+            resources = with_threads(resources, len(waiting))
+            with open_pool(_WORKLOAD, resources) as pool:
+                self._execute(waiting, pool, resources)
         return Counter(self._outcomes.values())
 
     def _unfinished(self) -> list[PlannedRun]:
@@ -132,8 +137,8 @@ class _Sweep:
         unfinished: list[PlannedRun] = []
         needed: set[str] = set()
         for run in reversed(self._runs.values()):
-            has_model, was_made = run.has_model(self._root), (self._root / run.folder / RUN_RECORD).is_file()
-            is_wanted = not was_made or (run.folder in needed and not has_model)
+            has_model = run.has_model(self._root)
+            is_wanted = not run.was_made(self._root) or (run.folder in needed and not has_model)
             if not run.obstacle and (is_wanted or run.evaluations_to_do(self._root)):
                 unfinished.insert(0, run)
                 needed.update([] if has_model else run.needs)
@@ -149,71 +154,46 @@ class _Sweep:
         for notice in dict.fromkeys(notices):
             self._say(notice)
 
-    def _execute(self, waiting: list[PlannedRun], executor: Executor, threads: int, use_gpu: bool) -> None:
-        shell = {name: value for name, value in os.environ.items() if name.startswith(_FORWARDED)}
-        running: dict[Future[str | None], PlannedRun] = {}
+    def _job(self, run: PlannedRun, resources: Resources) -> Job:
+        (self._root / run.folder / FAILURE).unlink(missing_ok=True)
+        sources = [self._runs[need] for need in run.needs]
+        threads = resources.threads or 1
+        return Job(run, sources, self._root, Path.cwd(), threads, resources.gpu, self._build_only)
+
+    def _queue(self, waiting: list[PlannedRun], resources: Resources) -> None:
+        """A stage holds the runs whose sources are all in the stages before it."""
+        depths: dict[str, int] = {}
+        tasks: dict[int, list[RunTask]] = {}
+        for run in waiting:
+            depths[run.folder] = depth = 1 + max((depths.get(need, 0) for need in run.needs), default=0)
+            tasks.setdefault(depth, []).append(RunTask(self._job(run, resources)))
+            self._outcomes[run.folder] = "queued"
+        stages = [Stage(f"runs-{depth}", partial(list, some), len(some)) for depth, some in tasks.items()]
+        jobs = run_stages(stages, _WORKLOAD, resources, self._root / _SLURM_FOLDER)
+        self._say(f"Submitted Slurm jobs {', '.join(jobs)}")
+
+    def _execute(self, waiting: list[PlannedRun], pool: Pool, resources: Resources) -> None:
+        running: dict[Future[None], Job] = {}
         while waiting or running:
             for run in list(waiting):
-                if len(running) >= executor.capacity or not all(need in self._outcomes for need in run.needs):
-                    continue
-                waiting.remove(run)
-                sources = (self._runs[need] for need in run.needs)
-                lost = next((source for source in sources if not source.has_model(self._root)), None)
-                if lost and not run.has_model(self._root):
-                    self._fail(run, f"needs {lost.label}, which failed")
-                    continue
-                (self._root / run.folder / FAILURE).unlink(missing_ok=True)
-                job = Job(run, self._root, Path.cwd(), shell | run.env, threads, use_gpu, self._build_only)
-                running[executor.submit(job)] = run
+                if len(running) < pool.capacity and all(need in self._outcomes for need in run.needs):
+                    waiting.remove(run)
+                    job = self._job(run, resources)
+                    running[pool.submit(RunTask(job))] = job
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                error = future.exception()
-                self._collect(
-                    running.pop(future), describe(error) or repr(error) if error else future.result()
-                )
+                self._collect(running.pop(future), future.exception())
 
-    def _collect(self, run: PlannedRun, failure: str | None) -> None:
-        if failure:
-            self._fail(run, failure)
+    def _collect(self, job: Job, error: BaseException | None) -> None:
+        if error:
+            job.note_failure(reason := describe(error) or repr(error))
+            has_log = (job.folder / LOG).exists() and not self._build_only
+            self._finish(job.run, "failed", f"{reason} (see {job.folder / LOG})" if has_log else reason)
             return
-        self._finish(run, "done")
-        if self._build_only and not any(run.folder in other.needs for other in self._runs.values()):
-            (self._root / run.folder / ARCHIVE).unlink()
-
-    def _fail(self, run: PlannedRun, reason: str) -> None:
-        with suppress(OSError):  # On a full disk the run shows as not yet run, which is true too.
-            Obstacle(status="failed", reason=reason).write(self._root / run.folder / FAILURE)
-        log = self._root / run.folder / LOG
-        self._finish(
-            run, "failed", f"{reason} (see {log})" if log.exists() and not self._build_only else reason
-        )
+        self._finish(job.run, "done")
+        if self._build_only and not any(job.run.folder in other.needs for other in self._runs.values()):
+            (job.folder / ARCHIVE).unlink()
 
     def _finish(self, run: PlannedRun, outcome: str, reason: str = "") -> None:
         self._outcomes[run.folder] = outcome
         word = "built" if outcome == "done" and self._build_only else outcome
         self._say(f"[{len(self._outcomes)}/{len(self._runs)}] {word}: {run.label}{reason and ': '}{reason}")
-
-
-def _start(resources: Resources, runs: int) -> tuple[Executor, int, bool]:
-    """The executor, the threads of each run, and whether each has a GPU."""
-    gpus = [] if resources.gpu is False else _local_gpus()
-    if resources.executor == "ray":
-        threads, use_gpu = resources.threads or 1, bool(resources.gpu or gpus)
-        return RayExecutor(resources.address, resources.workers, threads, use_gpu), threads, use_gpu
-    if resources.gpu and not gpus:
-        raise UserError("--gpu was given, but this machine has no GPU that torch can use")
-    cores = usable_cores()
-    workers = min(resources.workers or len(gpus) or max(1, cores // (resources.threads or 1)), runs)
-    # torch's own count follows OMP_NUM_THREADS.
-    threads = resources.threads or max(1, min(cores // workers, torch.get_num_threads()))
-    return LocalExecutor(workers, gpus), threads, bool(gpus)
-
-
-def _local_gpus() -> list[str]:
-    """As CUDA_VISIBLE_DEVICES names them: those of CER_DEVICES, or all."""
-    count = torch.cuda.device_count()
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    names = visible.split(",")[:count] if visible else [str(number) for number in range(count)]
-    chosen = [number for number in Settings(os.environ).devices() or range(count) if number >= 0]
-    if any(number >= count for number in chosen):
-        raise UserError(f"CER_DEVICES names GPU {max(chosen)}, but this machine has {count}")
-    return [names[number] for number in chosen]

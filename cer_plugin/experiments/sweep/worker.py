@@ -31,6 +31,8 @@ from cer_plugin.models.ensembles.packing import write_ensemble
 
 def execute(job: Job) -> str | None:
     """Returns why it failed, if it did. It takes over the process: its directory, output and logging."""
+    if lost := job.lost_source():
+        return f"needs {lost.label}, which failed"
     try:
         os.chdir(job.working_directory)
         job.folder.mkdir(parents=True, exist_ok=True)
@@ -69,7 +71,8 @@ def _make_archive(job: Job) -> None:
     training = job.folder / "training"
     # If an archive was deleted, the scores of its successor must not mix with its own.
     (job.folder / RUN_RECORD).unlink(missing_ok=True)
-    shutil.rmtree(job.folder / "evaluations", ignore_errors=True)
+    for record in job.folder.glob(f"evaluations/*-{'[0-9a-f]' * 10}.json"):
+        record.unlink()
     if run.config is not None:
         (_build if job.build_only else _train)(run.config, training)
         # Only now: AllenNLP also archives a run that was interrupted.
@@ -85,9 +88,10 @@ def _make_archive(job: Job) -> None:
         system=run.system,
         seed=run.seed,
         config=run.config,
-        env={name: value for name, value in job.env.items() if name.startswith("CER_") and value},
+        env={name: value for name, value in run.env.items() if value},
         made_from=run.needs,
         checksums=run.checksums,
+        hub_models=run.hub_models,
         versions=provenance.versions(),
         hardware=f"{provenance.processor()}, {job.threads} thread{'s' * (job.threads > 1)}, {device}",
         training_metrics=json.loads(metrics.read_text(encoding="utf-8")) if metrics.exists() else {},

@@ -152,6 +152,19 @@ def test_someone_elses_file_beside_the_page_is_not_overwritten(tmp_path, capsys)
     assert (tmp_path / "r.tex").read_text(encoding="utf-8") == "My paper"
 
 
+@pytest.mark.parametrize("name", ["README.md", "paper.tex", "index.html"])
+def test_only_an_unedited_report_is_replaced(tmp_path, save, capsys, name):
+    store(tmp_path, {"a": [50]})
+    output = save("Mine", name)
+    command = ["report", str(tmp_path), "-o", str(output)]
+    assert main(command) == 1 and output.read_bytes() == b"Mine"
+    output.unlink()
+    assert main(command) == main(command) == 0
+    edited = save(output.read_bytes() + b"My remarks", name).read_bytes()
+    assert main(command) == 1 and output.read_bytes() == edited
+    assert "has been edited" in capsys.readouterr().err
+
+
 def test_stored_results_of_format_1_open(tmp_path):
     shutil.copytree(STORED, tmp_path / "old")
     assert "| not | 33.3 (9.7 to 70.0†, n=1) |" in report(tmp_path / "old")["md"]

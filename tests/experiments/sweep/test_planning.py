@@ -1,11 +1,14 @@
 import json
+import os
 import re
 from pathlib import Path
 
 import pytest
 
 from cer_plugin.errors import InputError
+from cer_plugin.experiments.sweep import provenance
 from cer_plugin.experiments.sweep.planning import load_grid, make_plan
+from cer_plugin.experiments.sweep.records import Plan, without_local_paths
 
 ROOT = Path(__file__).parents[3]
 A = {"name": "a", "config": "config.jsonnet"}
@@ -20,9 +23,9 @@ def plan(tmp_path, monkeypatch):
     Path("config.jsonnet").write_text(CONFIG, encoding="utf-8")
     Path("train.txt").write_text("rows", encoding="utf-8")
 
-    def make(*systems, **keys):
+    def make(*systems, reuse_runs=False, **keys):
         Path("grid.json").write_text(json.dumps({"systems": systems, **keys}), encoding="utf-8")
-        return make_plan(Path("grid.json"), "cpu", tmp_path / "out").runs
+        return make_plan(Path("grid.json"), "cpu", tmp_path / "out", reuse_runs=reuse_runs).runs
 
     return make
 
@@ -40,6 +43,7 @@ def plan(tmp_path, monkeypatch):
         ([A, {"name": "vote", "ensemble": ["a"]}], {}, "at least two runs"),
         ([A], {"tables": [{**TABLE, "rows": [{"system": "a"}]}]}, "names the evaluation 'dev' for 'a'"),
         ([A], {"tables": [{**TABLE, "rows": [{"paper": [0.5, 0.6]}]}]}, "one entry for each of the columns"),
+        ([A], {"env": {"HF_TOKEN": "hf_x"}}, "env would store HF_TOKEN"),
         ([A], {"format_version": 2}, "grid format version 2"),
     ],
 )
@@ -61,10 +65,74 @@ def test_folders_follow_settings_data_and_earlier_stages_but_not_locations(plan)
     assert first.isdisjoint(folders())
 
 
+def test_a_change_of_code_makes_new_runs_unless_the_old_are_asked_for(plan, save, monkeypatch, tmp_path):
+    def folders(**options):
+        return [run.folder for run in plan(A, {**B, "init": "a"}, **options)]
+
+    monkeypatch.setattr(provenance, "_PACKAGE", save("x = 1", "package/nn/head.py").parents[1])
+    save("mine", ".allennlp_plugins")
+    save("y = 1", "mine/model.py")
+    first = folders()
+    for folder in first:
+        save("{}", f"out/{folder}/run.json")
+    save("z = 1", "package/cli/rank.py")
+    assert folders() == first
+    save("x = 2", "package/nn/head.py")
+    second = folders()
+    save("y = 2", "mine/model.py")
+    assert len({*first, *second, *folders()}) == 6
+    assert folders(reuse_runs=True) == first
+
+
+def test_the_runs_of_a_stored_sweep_can_be_reused(tmp_path, monkeypatch):
+    stored = Plan.read(ROOT / "fixtures/sweep_v1/sweep.json")
+    monkeypatch.chdir(ROOT)
+    (tmp_path / "config.json").write_text(json.dumps(stored.runs[0].config), encoding="utf-8")
+    grid = {"systems": [{"name": "not", "config": "config.json"}]}
+    (tmp_path / "grid.json").write_text(json.dumps(grid), encoding="utf-8")
+    (run,) = make_plan(tmp_path / "grid.json", "cpu", ROOT / "fixtures/sweep_v1", reuse_runs=True).runs
+    assert run.folder == stored.runs[0].folder
+
+
+def test_a_new_commit_of_a_hub_model_makes_a_new_run(plan, save, monkeypatch, tmp_path):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    save("{ model: { backbone: { model_name: 'lab/tiny' } } }", "config.jsonnet")
+    folders = set()
+    for commit in ("a" * 40, "b" * 40):
+        save(commit, "hub/models--lab--tiny/refs/main")
+        save("{}", f"hub/models--lab--tiny/snapshots/{commit}/config.json")
+        (run,) = plan(A)
+        assert run.hub_models == {"lab/tiny": commit}
+        folders.add(run.folder)
+    assert len(folders) == 2
+
+
+def test_a_grids_variables_reach_its_configs_and_never_the_environment(plan, save, monkeypatch):
+    save("{ corpus: std.native('cer_setting')('CER_CORPUS', null), x: std.extVar('X') }", "config.jsonnet")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "putenv", lambda name, _: pytest.fail(f"{name} was set"))
+        (run,) = plan({**A, "env": {"X": "1"}}, env={"CER_CORPUS": "roc"})
+    assert (run.config["corpus"], run.config["x"]) == ("roc", "1")
+
+
+@pytest.mark.parametrize(
+    ("stored", "shared"),
+    [
+        ({"data": ["/home/a b/x.csv", "data/y.csv", "/"]}, {"data": ["<local>/x.csv", "data/y.csv", "/"]}),
+        ({"data": "https://lab.example/a/x.csv"}, {"data": "https://lab.example/a/x.csv"}),
+        ({"reason": "/a/b/x and /c/y: gone"}, {"reason": "<local>/x and <local>/y: gone"}),
+        ({"checksums": {"/a/x": "1", "/b/x": "2"}}, {"checksums": {"<local>/x": "1", "<local>/x'": "2"}}),
+        ({"notes": ["/a/b/c"]}, {"notes": ["/a/b/c"]}),
+    ],
+)
+def test_local_paths_are_cut_to_their_names(stored, shared):
+    assert without_local_paths(stored) == without_local_paths(shared) == shared
+
+
 def test_a_name_cannot_leave_the_folder_or_collide(plan):
     runs = plan(*({**A, "name": name} for name in ("../../x", "x", "X", "<>")))
     assert len({run.folder for run in runs}) == 4
-    assert all(re.fullmatch(r"runs/x/seed1-\w+", run.folder) for run in runs)
+    assert all(re.fullmatch(r"runs/x/seed1-\w+\.\w+", run.folder) for run in runs)
 
 
 def test_the_shells_archive_does_not_reach_a_baseline(plan, monkeypatch):

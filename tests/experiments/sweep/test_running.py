@@ -8,20 +8,18 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 import time
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
 from cer_plugin.cli import main
+from cer_plugin.errors import UserError
 from cer_plugin.experiments.report.results import Results
-from cer_plugin.experiments.sweep.executors import LocalExecutor
-from cer_plugin.experiments.sweep.job import Job
+from cer_plugin.experiments.sweep.hardware import with_gpus
 from cer_plugin.experiments.sweep.records import read_predictions
-from cer_plugin.experiments.sweep.running import Resources, _start
+from cer_plugin.jobs.work import Resources
 
 ROOT = Path(__file__).parents[3]
 PAIRS = str(ROOT / "fixtures/pairs.jsonl")
@@ -119,7 +117,7 @@ def test_a_run_records_what_made_it(swept):
     first, second = map(results.record_of, results.runs_of("mul"))
     assert (first.config["pytorch_seed"], second.config["pytorch_seed"]) == (1, 2)
     assert first.training_metrics["training_loss"] != second.training_metrics["training_loss"]
-    assert len(first.checksums[PAIRS]) == 64 and "torch" in first.versions
+    assert len(first.checksums["<local>/pairs.jsonl"]) == 64 and "torch" in first.versions
 
 
 def test_a_stage_starts_from_the_archive_of_its_own_seed(swept):
@@ -158,25 +156,49 @@ def test_two_sweeps_cannot_share_a_folder(tmp_path, pair_system, capsys):
     arguments = command(tmp_path, [pair_system()])
     with FileLock(tmp_path / "out é/.lock"):
         assert main(arguments) == 1
-    assert "another sweep is running" in capsys.readouterr().err
+    assert "another `cer sweep`" in capsys.readouterr().err
 
 
-def test_runs_under_way_never_share_a_gpu(monkeypatch):
+@pytest.mark.parametrize("executor", ["local", "ray"])
+def test_cer_devices_chooses_among_the_visible_gpus(monkeypatch, executor):
     monkeypatch.setattr("torch.cuda.device_count", lambda: 3)
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6")
-    monkeypatch.setenv("CER_DEVICES", "0,2")
-    together = threading.Barrier(2, timeout=60)
+    variables = {"CUDA_VISIBLE_DEVICES": "4,5,6", "CER_DEVICES": "0,2"}
+    resources = with_gpus(Resources(executor, environment=variables), None)
+    assert resources.gpu and resources.local_gpus == ["4", "6"]
+    with pytest.raises(UserError, match="unset CER_DEVICES"):
+        with_gpus(Resources("ray", ray_address="127.0.0.1:1", environment=variables), None)
+    with pytest.raises(UserError, match="has no GPU"):
+        with_gpus(Resources(executor, environment={"CER_DEVICES": "-1"}), True)
 
-    def device_of(executor, job):
-        together.wait()
-        return job.env["CUDA_VISIBLE_DEVICES"]
 
-    monkeypatch.setattr(LocalExecutor, "_run_in_process", device_of)
-    executor, threads, use_gpu = _start(Resources(), runs=4)
-    with closing(executor):
-        for _ in range(2):
-            futures = [executor.submit(Job(None, ROOT, ROOT, {}, threads, use_gpu, False)) for _ in range(2)]
-            assert use_gpu and {future.result() for future in futures} == {"4", "6"}
+def test_results_and_reports_name_no_local_folder(swept, tmp_path):
+    root = swept[3].root
+    assert main(["report", str(root), "-o", str(tmp_path / "r.html")]) == 0
+    records = [root / "sweep.json", *root.glob("runs/*/*/*.json"), *root.glob("runs/*/*/evaluations/*.json")]
+    for file in [*records, *tmp_path.glob("r.*")]:
+        assert bytes(ROOT) not in file.read_bytes() and bytes(swept[0].parent) not in file.read_bytes(), file
+
+
+def test_another_grid_leaves_the_earlier_results_readable(tmp_path, pair_system):
+    shutil.copytree(ROOT / "fixtures/sweep_v1", tmp_path / "out é")
+    main(command(tmp_path, [pair_system(requires=[None])]))
+    assert Results(tmp_path / "out é/sweep-1.json").scores("not", "dev").values("accuracy")
+    assert Results(tmp_path / "out é").runs_of("mul")
+
+
+def test_somebody_elses_sweep_json_is_kept(tmp_path, pair_system, save):
+    theirs = save('{"method": "bayes"}', "out é/sweep.json")
+    assert main(command(tmp_path, [pair_system()])) == 1
+    assert theirs.read_bytes() == b'{"method": "bayes"}'
+
+
+def test_slurm_runs_a_stage_after_the_run_that_it_starts_from(tmp_path, swept, pair_system, slurm):
+    stage = {"config": str(CONFIGS / "arct_transformer.jsonnet"), "evaluations": ARCT, "train": False}
+    systems = [pair_system(), {"name": "zero-shot", "init": "mul", **stage}]
+    assert main(command(tmp_path, systems, "--executor", "slurm")) == 0
+    assert [job.get("dependency") for job in slurm.jobs()] == [None, "afterany:1"]
+    assert predictions(tmp_path) == list(read_predictions(swept[3].scores("mul", "dev").paths[1]))
+    assert Results(tmp_path / "out é").scores("zero-shot", "dev").records
 
 
 @on_linux
