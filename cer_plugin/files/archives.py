@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 
 from cer_plugin.errors import InputError
 from cer_plugin.files import archive_manifest
-from cer_plugin.files.text import DAMAGED_STREAM, PathLike
+from cer_plugin.files.streams import DAMAGED_STREAM
+from cer_plugin.files.text import PathLike
 
 MAX_UNPACKED_BYTES = 64 * 2**30
 MAX_MEMBERS = 100_000

@@ -1,130 +1,177 @@
 """Rows from comma-, semicolon-, tab- or bar-separated text, with or without CSV quoting."""
 
-import csv
+import importlib.util
 import itertools
-import logging
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
 
 import more_itertools
 
 from cer_plugin.errors import InputError
-from cer_plugin.files.row import MAX_TEXT_CHARACTERS, Row, excerpt, fold_name
+from cer_plugin.files.header import (
+    MAX_TITLE_LINES,
+    Header,
+    Layout,
+    first_header,
+    header_in,
+    is_label,
+    missing_columns,
+)
+from cer_plugin.files.row import MAX_TEXT_CHARACTERS, Row, excerpt
 from cer_plugin.files.text import MAX_LINE_CHARACTERS, PathLike
 
-logger = logging.getLogger(__name__)
-
 _DELIMITERS = "\t,;|"
-_MAX_TITLE_LINES = 30
 _MAX_LINES_IN_ROW = 1000
 
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+
+def _own_csv_module() -> Any:
+    """The limit on a cell's length belongs to the module, so a private copy has its own."""
+    spec: Any = importlib.util.find_spec("_csv")
+    module: Any = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(MAX_LINE_CHARACTERS)
+    return module
 
 
-@dataclass(frozen=True)
-class Layout:
-    """The columns by which a kind of file is known."""
-
-    columns: tuple[str, ...]
-    is_first_row: Callable[[list[str]], bool] | None = None
-    """For files published without a header: recognises a data row that holds `columns` in order."""
-
-    def matches(self, names: Sequence[str] | dict[str, object]) -> bool:
-        return all(fold_name(column) in names for column in self.columns)
+_csv = _own_csv_module()
 
 
 def delimited_rows(
-    path: PathLike, source: Iterator[tuple[int, str]], layouts: Sequence[Layout]
+    path: PathLike, source: Iterable[tuple[int, str]], layouts: Sequence[Layout]
 ) -> Iterator[Row]:
     lines = more_itertools.peekable(source)
-    names, delimiter = _read_header(path, lines, layouts)
-    width = max(index for index, name in enumerate(names) if name) + 1
-    typed = [name or f"column{index}" for index, name in enumerate(names, 1)]
+    table, titles = _read_header(path, lines, layouts)
     for number, line in lines:
-        if not line.strip():
+        if not line.strip() or line in titles:
             continue
-        cells = _split_row(path, number, line, lines, delimiter, len(names))
-        if not any(cell.strip() for cell in cells):
-            continue
-        if len(cells) < width or any(cell.strip() for cell in cells[len(names) :]):
-            cause = f"has {len(cells)} cells, but the file has {len(names)} columns"
-            hint = f"a cell that holds {delimiter!r} needs quotes" if len(cells) > width else excerpt(line)
-            raise InputError(path, number, f"{cause}: {hint}")
-        yield Row.from_object(dict(zip(typed, cells, strict=False)), path, number)
+        cells = table.split(number, line, lines)
+        # Exports that were joined each bring their header, perhaps with the columns in another order.
+        if header := header_in(path, number, cells, layouts):
+            table = _Table(header, table.delimiter, line)
+        elif any(map(str.strip, cells)):
+            yield table.row(number, line, cells)
 
 
 def _read_header(
     path: PathLike, lines: "more_itertools.peekable[tuple[int, str]]", layouts: Sequence[Layout]
-) -> tuple[list[str], str]:
-    """Consume the lines through the header; return its names and the delimiter."""
+) -> tuple["_Table", set[str]]:
+    """Consume the lines through the header. Also return those of the title."""
     above: list[tuple[int, str]] = []
-    for number, line in itertools.islice((item for item in lines if item[1].strip()), _MAX_TITLE_LINES):
+    for number, line in itertools.islice((item for item in lines if item[1].strip()), MAX_TITLE_LINES + 1):
         if len(line) > MAX_TEXT_CHARACTERS:
             raise InputError(path, number, f"expected a header, not over {MAX_TEXT_CHARACTERS:,} characters")
-        for delimiter, layout in itertools.product(_DELIMITERS, layouts):
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            names = [fold_name(cell) for cell in cells]
-            if layout.matches(names):
-                for name in {*map(fold_name, layout.columns), "label"}:
-                    if names.count(name) > 1:
-                        raise InputError(path, number, f"two columns are named '{name}'")
-                names = [cell.strip() for cell in cells]
-            elif layout.is_first_row and layout.is_first_row(cells):
-                names = list(layout.columns)
-                if extra := [f"column{n + 1}" for n in range(len(names), len(cells)) if any(cells[n:])]:
-                    logger.warning("%s has no header; only its first %d columns are read", path, len(names))
-                    names += extra
-                lines.prepend((number, line))
-            else:
-                continue
-            if above:
-                logger.warning("%s: the text above line %d is taken for a title", path, number)
-            return names, delimiter
+        for delimiter in _DELIMITERS:
+            if header := first_header(path, number, _parse([line], delimiter), layouts):
+                table = _Table(header, delimiter, line)
+                header.pass_over_title((place, table.could_be_row(text)) for place, text in above)
+                if header.is_implied:
+                    lines.prepend((number, line))
+                return table, {text for _, text in above}
         if above and line.lstrip().startswith('{"'):
             raise InputError(path, above[0][0], f"JSON cannot have text above it: {excerpt(above[0][1])}")
         above.append((number, line))
-    raise InputError(path, above[0][0], _missing_columns(above[0][1], layouts))
+    number, line = above[0]
+    raise InputError(path, number, missing_columns(line, re.split(f"[{_DELIMITERS}]", line), layouts))
 
 
-def _missing_columns(header: str, layouts: Sequence[Layout]) -> str:
-    names = {fold_name(cell) for delimiter in _DELIMITERS for cell in header.split(delimiter)}
-    closest = max(layouts, key=lambda layout: sum(fold_name(column) in names for column in layout.columns))
-    missing = ", ".join(f"'{column}'" for column in closest.columns if fold_name(column) not in names)
-    return f"expected JSON objects or a header, but {excerpt(header)} has no column {missing or 'list'}"
+def _parse(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> list[str]:
+    return next(_csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True))
 
 
-def _split_row(
-    path: PathLike,
-    number: int,
-    line: str,
-    following: "more_itertools.peekable[tuple[int, str]]",
-    delimiter: str,
-    width: int,
-) -> list[str]:
-    """Split one row, taking the further lines that a quoted cell spans."""
-    plain = line.split(delimiter)
-    if '"' not in line:
-        return plain
-    taken: list[tuple[int, str]] = []
+class _Table:
+    """How the lines under one header are split."""
 
-    def row_lines() -> Iterator[str]:
-        yield line + "\n"
-        for item in itertools.islice(following, _MAX_LINES_IN_ROW):
-            taken.append(item)
-            yield item[1] + "\n"
+    def __init__(self, header: Header, delimiter: str, header_line: str) -> None:
+        self._header, self.delimiter = header, delimiter
+        self._is_quoted = header_line.startswith('"') and not header.is_implied
+        self._is_spaced = f"{delimiter} " in header_line and not header.is_implied
 
-    try:
-        quoted = next(csv.reader(row_lines(), delimiter=delimiter, strict=True, skipinitialspace=True))
-    except csv.Error:
-        quoted = None
-    # Unquoted TSV holds quotation marks as text; a stray one must not swallow the next rows.
-    swallowed_a_row = bool(taken) and len(taken[-1][1].split(delimiter)) == len(plain) == width
-    if swallowed_a_row and quoted is not None and len(quoted) == width and delimiter != "\t":
-        logger.warning("%s: lines %d to %d are one row, joined by a quoted cell", path, number, taken[-1][0])
-        return quoted
-    if quoted is not None and not swallowed_a_row and (len(quoted) == width or len(plain) != width):
-        return quoted
-    if len(plain) != width or (taken and delimiter != "\t"):
-        raise InputError(path, number, "a quoted cell is not closed where it should be")
-    following.prepend(*taken)
-    return plain
+    def row(self, number: int, line: str, cells: list[str]) -> Row:
+        columns = len(self._header.names)
+        extra = cells[columns:]
+        # A blank cell too many is padding, unless a comma in a sentence may have pushed it there.
+        is_shifted = extra and not self._is_spaced and any(re.match(r" \S", cell) for cell in cells[1:])
+        if len(cells) < self._header.width or any(map(str.strip, extra)) or is_shifted:
+            hint = f"a cell that holds {self.delimiter!r} needs quotes" if extra else excerpt(line)
+            raise self._error(number, f"has {len(cells)} cells, but the file has {columns} columns: {hint}")
+        return self._header.row(number, cells)
+
+    def split(
+        self, number: int, line: str, following: "more_itertools.peekable[tuple[int, str]]"
+    ) -> list[str]:
+        """Split one row, taking the further lines that a quoted cell spans."""
+        unquoted = line.split(self.delimiter)
+        if '"' not in line:
+            return unquoted
+        taken: list[tuple[int, str]] = []
+        further = more_itertools.side_effect(taken.append, itertools.islice(following, _MAX_LINES_IN_ROW))
+        cells = self._strictly(itertools.chain([line], (text for _, text in further)))
+        if cells is None and not taken:
+            cells = self._strictly([re.sub(rf'" +(?=[{self.delimiter}]|$)', '"', line)])
+        joins_rows = bool(cells and taken) and not self._is_quoted and self._joins_rows(cells or [])
+        fits = self._header.width <= len(unquoted) <= len(self._header.names)
+        if self.delimiter == "\t":
+            # TSV is often written without quoting, and its quotation marks are then text.
+            if fits and (cells is None or joins_rows or len(cells) < self._header.width):
+                following.prepend(*taken)
+                return unquoted
+        elif cells is None and fits and not taken and self._has_only_quotations(line):
+            return unquoted
+        if joins_rows:
+            cause = f"a quotation mark joins lines {number} to {taken[-1][0]}, which look like separate rows"
+            raise self._error(number, f"{cause}; remove it, or save the file with every cell quoted")
+        if cells is None:
+            raise self._error(number, "a quoted cell is not closed where it should be")
+        return cells
+
+    def could_be_row(self, line: str) -> bool:
+        """For a line above the header. It may come from another export, with another delimiter."""
+        is_like_header = self._is_spaced and self._is_quoted == line.startswith('"')
+        return not line.startswith("#") and any(
+            self._header.could_be_row(_parse([line], delimiter))
+            and _separators(line, delimiter, is_like_header or _has_label(line, delimiter))
+            for delimiter in _DELIMITERS
+        )
+
+    def _strictly(self, lines: Iterable[str]) -> list[str] | None:
+        with suppress(_csv.Error):
+            return _parse((f"{line}\n" for line in lines), self.delimiter, strict=True)
+        return None
+
+    def _has_only_quotations(self, line: str) -> bool:
+        """As in `"Stop" he said,We left.`: each one ends in the cell where it began."""
+        opened = [cell for cell in line.split(self.delimiter) if cell.lstrip().startswith('"')]
+        return '\\"' not in line and all(cell.count('"') % 2 == 0 for cell in opened)
+
+    def _joins_rows(self, cells: list[str]) -> bool:
+        """Whether a cell begins with all that its first line lacks to be a row, and ends likewise."""
+        for index, cell in enumerate(cells):
+            if "\n" in cell and self._header.width > 1:
+                count_all = self._is_spaced or _has_label(cell, self.delimiter)
+                first, last = cell.partition("\n")[0], cell.rpartition("\n")[2]
+                if _separators(cell, self.delimiter, count_all):
+                    first, last = first + "?", last + "?"  # A delimiter at the end now parts an empty cell.
+                if (
+                    _separators(first, self.delimiter, count_all) >= self._header.width - 1 - index
+                    and _separators(last, self.delimiter, count_all) >= index
+                ):
+                    return True
+        return False
+
+    def _error(self, number: int, cause: str) -> InputError:
+        return InputError(self._header.path, number, cause)
+
+
+def _has_label(text: str, delimiter: str) -> bool:
+    return any(map(is_label, re.split(f"[{delimiter}\n]", text)))
+
+
+def _separators(text: str, delimiter: str, count_all: bool) -> int:
+    """How many delimiters part cells. Those of prose, as in "Well, 1,000 left," do not."""
+    if count_all or delimiter == "\t":
+        return text.count(delimiter)
+    mark = re.escape(delimiter)
+    parting = rf"(?<=[.!?]){mark}|{mark}(?! |$)(?!(?<=\d{mark})\d{{3}}\b)"
+    return len(re.findall(parting, text, re.MULTILINE))

@@ -11,6 +11,8 @@ from typing import TextIO
 
 from cer_plugin.errors import UserError
 
+_CROWDED: dict[Path, list[str]] = {}
+
 
 def refuse_overwriting(output: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
     """Stop if `output` is one of `inputs`, or a file of a folder among them, by any path or link."""
@@ -63,10 +65,20 @@ def clear_leftovers(path: str | os.PathLike[str]) -> None:
     """Remove the scratch files of runs that were killed while they wrote `path`."""
     target = Path(os.path.realpath(path))
     ours = re.compile(rf"({re.escape(_scratch_prefix(target))}[0-9a-f]{{8}})(\.lock)?\.partial")
-    names = next(os.walk(target.parent), ("", [], []))
-    for stem in {match[1] for match in map(ours.fullmatch, (*names[1], *names[2])) if match}:
+    for stem in {match[1] for match in map(ours.fullmatch, _scratch_names(target.parent)) if match}:
         with suppress(OSError), _claimed(target.parent, stem, wait=False):
             pass
+
+
+def _scratch_names(folder: Path) -> list[str]:
+    """A crowded folder is listed once in a process, or filling it would take quadratic time."""
+    if folder in _CROWDED:
+        return _CROWDED[folder]
+    _, folders, files = next(os.walk(folder), ("", [], []))
+    names = [name for name in (*folders, *files) if name.endswith(".partial")]
+    if len(folders) + len(files) > 1000:
+        _CROWDED[folder] = names
+    return names
 
 
 def _scratch_prefix(target: Path) -> str:

@@ -14,18 +14,29 @@ T = TypeVar("T")
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_NESTING = 100
 
-_ID_COLUMNS = ("id", "idx", "index", "pairid", "uid")
+ID_COLUMNS = ("id", "idx", "index", "pairid", "uid")
+# What the Hugging Face Hub calls the columns of aNLI and Story Cloze.
+_SYNONYMS = {
+    **{"observation1": "obs1", "observation2": "obs2", "hypothesis1": "hyp1", "hypothesis2": "hyp2"},
+    **{"sentencequiz1": "randomfifthsentencequiz1", "sentencequiz2": "randomfifthsentencequiz2"},
+    "inputstoryid": "storyid",
+}
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @lru_cache(maxsize=4096)
 def fold_name(name: str) -> str:
     """A column name or label without what people vary: "Sentence 1" and "sentence_1" are "sentence1"."""
-    return re.sub(r"[\s_#\"'-]", "", name).casefold()
+    folded = re.sub(r"[\s_#\"'\u200b\ufeff-]", "", name).casefold()
+    return _SYNONYMS.get(folded, folded)
 
 
 def _fold_value(value: object) -> str:
-    text = str(value).strip()
+    return _fold_text(str(value).strip()[:200])
+
+
+@lru_cache(maxsize=256)
+def _fold_text(text: str) -> str:
     try:
         # Spreadsheets turn 1 into 1.0, 1,00 or 1E+00; a minus sign must survive.
         return repr(float(text.replace(",", ".")))
@@ -62,6 +73,11 @@ class Row:
         cells = self.cells if self._typed is None else self._typed
         return {name: cell for name, cell in cells.items() if fold_name(str(name)) not in without}
 
+    @property
+    def column_list(self) -> str:
+        """For an error message."""
+        return ", ".join(" ".join(str(name)[:60].split()) for name in list(self.as_typed())[:20]) or "nothing"
+
     def error(self, cause: str) -> InputError:
         return InputError(self.path, self.line, cause)
 
@@ -80,7 +96,12 @@ class Row:
             return value
         if fold_name(column) in self.cells:
             raise self.error(f"'{column}' is empty")
-        raise self.error(f"'{column}' is missing; found {', '.join(list(self.cells)[:20]) or 'nothing'}")
+        raise self.error(f"'{column}' is missing; found {self.column_list}")
+
+    def has_label(self, column: str) -> bool:
+        """Whether the cell is neither blank nor -1, the Hugging Face Hub's mark of a hidden label."""
+        value = self.get(column)
+        return value is not None and _fold_value(value) != "-1.0"
 
     def text(self, column: str) -> str:
         value = self.require(column)
@@ -92,7 +113,7 @@ class Row:
         value = self.get(column)
         return None if value is None else str(value).strip()
 
-    def choice(self, column: str, meanings: Mapping[str, T]) -> T:
+    def choice(self, column: str, meanings: Mapping[str, T], hint: str = "") -> T:
         """The meaning of a cell that must be one of the keys of `meanings`, in any case."""
         value = self.require(column)
         if isinstance(value, str) and value in meanings:
@@ -100,11 +121,11 @@ class Row:
         for spelling, meaning in meanings.items():
             if _fold_value(spelling) == _fold_value(value):
                 return meaning
-        raise self.error(f"unknown {column} {excerpt(value)}; expected one of {', '.join(meanings)}")
+        raise self.error(f"unknown {column} {excerpt(value)}; expected one of {', '.join(meanings)}{hint}")
 
     @property
     def id(self) -> Any:
-        for column in _ID_COLUMNS:
+        for column in ID_COLUMNS:
             if self.cells.get(column) not in (None, ""):
                 return self.cells[column]
         return None

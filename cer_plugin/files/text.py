@@ -1,22 +1,17 @@
-"""Bytes to numbered lines, however the file was compressed, encoded or line-ended."""
+"""Bytes to text and numbered lines, in any usual encoding and with any line ending."""
 
-import bz2
 import codecs
-import gzip
 import io
+import itertools
 import logging
-import lzma
-import math
 import os
 import re
-import sys
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from cer_plugin.errors import InputError
+import charset_normalizer
+
+from cer_plugin.errors import InputError, UserError
+from cer_plugin.files.streams import BLOCK_BYTES, PARQUET, ZIP, read_blocks
 
 logger = logging.getLogger(__name__)
 
@@ -24,117 +19,133 @@ PathLike = str | os.PathLike[str]
 
 MAX_LINE_CHARACTERS = 64 * 2**20
 """High enough for a JSON array saved on one line."""
-
 MAX_BLANK_LINES = 1_000_000
-MAX_EXPANSION = 200
-"""How many times its size a compressed file may unpack to. Real text reaches about 10."""
-UNCHECKED_EXPANSION_CHARACTERS = 128 * 2**20
 
-DAMAGED_STREAM = (EOFError, OSError, zlib.error, lzma.LZMAError)
-"""What reading from `open_binary` raises on a truncated or corrupt file."""
+UNDECODED = re.compile("[\udc80-\udcff]")
+"""A byte that the encoding has no letter for."""
 
-_DECOMPRESSORS: list[tuple[bytes, Any]] = [
-    (rb"\x1f\x8b", gzip.open),
-    (rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2.open),
-    (rb"\xfd7zXZ\x00", lzma.open),
-]
-_BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-]
-_UNDECODED = re.compile("[\udc80-\udcff]")
+# The encodings that need no option, and how much more like noise each is taken to be than it looks.
+# Almost any bytes are valid in the later ones, so a short text would often look best in one of them.
+USUAL = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "cp1252": 1, "utf_16_le": 2.5, "utf_16_be": 2.5}
+OLD_BOOKS = {**USUAL, "mac_roman": 1.02, "cp850": 1.02}
+"""It takes pages of prose to tell these two from cp1252."""
+
+_ONE_BYTE = ("cp1252", "mac_roman", "cp850")
+_UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+_NOT_TEXT = {
+    b"%PDF": "is a PDF; extract its text first",
+    ZIP: "is a spreadsheet, not text",
+    PARQUET: "is a Parquet table, not text",
+    b"\xd0\xcf\x11\xe0": "is an old or encrypted Office file; save it as .xlsx, CSV or text",
+}
 
 
-@contextmanager
-def open_binary(path: PathLike) -> Iterator[IO[bytes]]:
-    """Open a file, or standard input for "-", and undo gzip, bzip2 or xz by its content."""
-    with ExitStack() as stack:
-        try:
-            stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
-        except FileNotFoundError:
-            raise InputError(path, None, "no such file") from None
-        except OSError as error:
-            raise InputError(path, None, f"cannot be opened: {error.strerror}") from None
-        head = stream.peek(16)
-        for signature, decompress in _DECOMPRESSORS:
-            if re.match(signature, head):
-                stream = stack.enter_context(decompress(stream, "rb"))
-        yield stream
+def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+    """Yield (number, line) without the line end."""
+    return lines_of(path, read_blocks(path), encoding)
 
 
-def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
-    """Yield (number, line) without the line end. Text is UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    number = last_filled = 0
-    with open_binary(path) as stream:
-        room = _most_characters(path)
-        try:
-            encoding = detect_encoding(path, stream.peek(256)[:256])  # type: ignore[attr-defined]
-            mend = _Windows1252Fallback(path, allowed=encoding == "utf-8")
-            errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
-            text = io.TextIOWrapper(stream, encoding=encoding, errors=errors)
-            try:
-                while line := text.readline(MAX_LINE_CHARACTERS + 1):
-                    number += 1
-                    if len(line) > MAX_LINE_CHARACTERS:
-                        raise InputError(path, number, f"longer than {MAX_LINE_CHARACTERS:,} characters")
-                    if (room := room - len(line)) < 0:
-                        raise InputError(path, number, f"unpacks to over {MAX_EXPANSION} times its size")
-                    if not line.isspace():
-                        last_filled = number
-                    elif number - last_filled > MAX_BLANK_LINES:
-                        raise InputError(path, number, f"over {MAX_BLANK_LINES:,} blank lines in a row")
-                    if "\0" in line:
-                        raise InputError(path, number, "holds NUL bytes, so it is not text")
-                    line = line.rstrip("\n")
-                    yield number, line if line.isascii() else mend(number, line)
-            finally:
-                text.detach()
-        except UnicodeError as error:
-            raise InputError(path, number + 1, f"the text is damaged from about here: {error}") from None
-        except DAMAGED_STREAM as error:
-            raise InputError(path, number + 1, f"the file is truncated or damaged: {error}") from None
+def lines_of(path: PathLike, blocks: Iterable[bytes], encoding: str | None) -> Iterator[tuple[int, str]]:
+    last_filled = 0
+    for number, line in enumerate(split_lines(decode(path, blocks, encoding), MAX_LINE_CHARACTERS), 1):
+        if line is None:
+            raise InputError(path, number, f"longer than {MAX_LINE_CHARACTERS:,} characters")
+        if not line.isascii() and UNDECODED.search(line):
+            cause = f"is not valid {encoding}" if encoding else "mixes encodings, or is in an unusual one"
+            raise InputError(path, number, f"{cause}; save the file as UTF-8, or name its --encoding")
+        if line and not line.isspace():
+            last_filled = number
+        elif number - last_filled > MAX_BLANK_LINES:
+            raise InputError(path, number, f"over {MAX_BLANK_LINES:,} blank lines in a row")
+        yield number, line
 
 
-def _most_characters(path: PathLike) -> float:
-    if path == "-" or not Path(path).is_file():
-        return math.inf  # A pipe has no size to compare with.
-    return max(UNCHECKED_EXPANSION_CHARACTERS, MAX_EXPANSION * Path(path).stat().st_size)
+def split_lines(texts: Iterable[str], limit: int) -> Iterator[str | None]:
+    """Each line, or None as soon as one passes `limit`. Joined files lose each part's byte order mark."""
+    held: list[str] = []
+    size = 0
+    for text in texts:
+        for index, part in enumerate(text.split("\n")):
+            if index:
+                if size <= limit:
+                    yield "".join(held).lstrip("\ufeff")
+                held, size = [], 0
+            size += len(part)
+            if size <= limit:
+                held.append(part)
+            elif size - len(part) <= limit:
+                yield None
+    if 0 < size <= limit:
+        yield "".join(held).lstrip("\ufeff")
 
 
-def detect_encoding(path: PathLike, head: bytes) -> str:
-    if head.startswith(b"PK\x03\x04"):
-        raise InputError(path, None, "is a zip file or a spreadsheet; unpack it, or save it as CSV")
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    # Unmarked UTF-16: mostly Latin text leaves every other byte zero.
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 16:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+def decode(
+    path: PathLike,
+    blocks: Iterable[bytes],
+    encoding: str | None = None,
+    warn: Callable[[str], None] = logger.warning,
+    candidates: Mapping[str, float] = USUAL,
+) -> Iterator[str]:
+    """The text in pieces, with "\\n" for every line end and `UNDECODED` for a stray byte.
+
+    Without `encoding`, the first block that is not plain ASCII decides.
+    """
+    decoder = None if encoding is None else _decoder(encoding)
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    blocks = iter(blocks)
+    guess = None
+    line = 1
+    try:
+        for index, block in enumerate(itertools.chain(blocks, [b""])):
+            if index == 0 and block[:4] in _NOT_TEXT:
+                raise InputError(path, None, _NOT_TEXT[block[:4]])
+            if decoder is None and (b"\0" in block or not block.isascii()):
+                if len(block) == BLOCK_BYTES and block[:-3].isascii():
+                    block += next(blocks, b"")  # Its only letter to go by may be cut.
+                guess = _likeliest_encoding(
+                    block, len(block) % BLOCK_BYTES == 0 or b"\0" in block, candidates
+                )
+                decoder = _decoder(guess)
+                if guess in _ONE_BYTE:
+                    warn(f"{path} is not UTF-8, and is read as {guess}; --encoding names another")
+            elif guess in _ONE_BYTE and (letter := _UTF8_LETTER.search(block)):
+                line += block.count(b"\n", 0, letter.start())
+                raise InputError(path, line, f"mixes UTF-8 with {guess}; save the file as UTF-8")
+            text = line_ends.decode(
+                decoder.decode(block, not block) if decoder else block.decode(), not block
+            )
+            text, nul, _ = text.partition("\0")
+            yield text if index else text.removeprefix("\ufeff")
+            line += text.count("\n")
+            if nul:
+                raise InputError(path, line, "holds NUL bytes, so it is not text")
+    except UnicodeError as error:
+        raise InputError(path, line, f"the text is damaged from about here: {error}") from None
+    except InputError as error:
+        is_midway = error.line is None and line > 1
+        raise InputError(path, line, error.cause) if is_midway else error from None
 
 
-class _Windows1252Fallback:
-    """The first line with a non-ASCII byte settles the encoding; a file that mixes two is refused."""
+def _likeliest_encoding(block: bytes, may_be_cut: bool, candidates: Mapping[str, float]) -> str:
+    names = [name for name in candidates if b"\0" in block or not name.endswith(("_le", "_be"))]
+    samples = [
+        block[: len(block) - cut] for cut in range(4 if may_be_cut else 1)
+    ]  # One ends with a whole letter.
+    noise = [
+        (match.chaos + candidates[name], name)
+        for sample in samples
+        for match in charset_normalizer.from_bytes(
+            sample, cp_isolation=names, threshold=100, preemptive_behaviour=False
+        )
+        for name in match.could_be_from_charset
+    ]
+    name = min(noise, default=(0, "utf_8"))[1]
+    return "utf_8" if name in _ONE_BYTE and _UTF8_LETTER.search(block) else name
 
-    def __init__(self, path: PathLike, *, allowed: bool) -> None:
-        self._path = path
-        self._is_utf8: bool | None = None if allowed else True
 
-    def __call__(self, number: int, line: str) -> str:
-        valid = not _UNDECODED.search(line)
-        if self._is_utf8 is None:
-            self._is_utf8 = valid or not _UNDECODED.sub("", line).isascii()
-            if not self._is_utf8:
-                logger.warning("%s is not UTF-8 (line %d); reading it as Windows-1252", self._path, number)
-        if valid != self._is_utf8:
-            raise InputError(self._path, number, "mixes UTF-8 with other bytes; save the file as UTF-8")
-        if valid:
-            return line.lstrip("\ufeff")  # Joined files keep each part's byte order mark.
-        try:
-            return line.encode("utf-8", "surrogateescape").decode("cp1252")
-        except UnicodeDecodeError:
-            raise InputError(self._path, number, "is neither UTF-8 nor Windows-1252 text") from None
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "a".encode(encoding)  # Also refuses codecs that are not for text, such as zlib.
+    except (LookupError, UnicodeError):
+        raise UserError(f"unknown encoding '{encoding}'; expected one such as utf-8 or cp1251") from None
+    return codecs.getincrementaldecoder(encoding)("surrogateescape")

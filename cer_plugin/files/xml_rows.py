@@ -1,69 +1,69 @@
-"""Rows from flat XML such as COPA's: each child of the root, with its attributes and children as cells."""
+"""XML as a stream of elements, and rows from flat XML such as COPA's."""
 
-from collections.abc import Iterator
-from xml.sax import ContentHandler, SAXParseException
-from xml.sax.xmlreader import AttributesImpl
+from collections.abc import Iterable, Iterator
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
-from defusedxml.expatreader import create_parser
+from defusedxml.ElementTree import iterparse
 
 from cer_plugin.errors import InputError
 from cer_plugin.files.row import MAX_NESTING, Row
 from cer_plugin.files.text import MAX_LINE_CHARACTERS, PathLike
 
 
-class _RowBuilder(ContentHandler):
-    def __init__(self, path: PathLike) -> None:
-        super().__init__()
-        self.path = path
-        self.line = 0
-        self.finished: list[Row] = []
-        self._cells: dict[str, str] = {}
-        self._start = 0
-        self._depth = 0
-        self._text: list[str] = []
+class _Source:
+    """What `iterparse` reads from. It knows the line, and how much has come since the last element."""
 
-    def startElement(self, name: str, attrs: AttributesImpl) -> None:
-        self._depth += 1
-        if self._depth > MAX_NESTING:
-            raise InputError(self.path, self.line, f"the XML is nested more than {MAX_NESTING} levels deep")
-        if self._depth == 2:
-            self._cells, self._start = dict(attrs.items()), self.line
-        elif self._depth == 3:
-            self._text = []
+    def __init__(self, path: PathLike, texts: Iterable[str], limit: int, first_line: int) -> None:
+        self._path, self._texts, self._limit = path, filter(None, texts), limit
+        self.line = self._next_line = first_line
+        self.held = 0
 
-    def characters(self, content: str) -> None:
-        if self._depth >= 3:
-            self._text.append(content)
-
-    def skippedEntity(self, name: str) -> None:
-        raise InputError(self.path, self.line, f"the XML entity '{name}' is not expanded")
-
-    def endElement(self, name: str) -> None:
-        if self._depth == 3:
-            self._cells[name] = " ".join("".join(self._text).split())
-        elif self._depth == 2:
-            self.finished.append(Row.from_object(self._cells, self.path, self._start))
-        self._depth -= 1
+    def read(self, _: int) -> str:
+        text = next(self._texts, "")
+        self.line, self._next_line = self._next_line, self._next_line + text.count("\n")
+        self.held += len(text) + 64  # 64 is what holding a short line costs.
+        if self.held > self._limit:
+            cause = f"an XML item is too large, at over {self._limit:,} characters; is a tag not closed?"
+            raise InputError(self._path, self.line, cause)
+        return text
 
 
-def xml_rows(path: PathLike, lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
-    builder = _RowBuilder(path)
-    # COPA names a DTD. It is allowed to, but the DTD is never opened.
-    parser = create_parser(forbid_external=False)
-    parser.setContentHandler(builder)
-    held = 0
+def xml_elements(
+    path: PathLike, texts: Iterable[str], limit: int, first_line: int = 1, levels: int = 1
+) -> Iterator[tuple[int, Element]]:
+    """Each whole element up to `levels` below the root, with its line. It is then taken from its parent."""
+    source = _Source(path, texts, limit, first_line)
+    unfinished: list[tuple[int, Element]] = []
     try:
-        for index, (builder.line, line) in enumerate(lines):
-            parser.feed((line if index else line.lstrip()) + "\n")
-            held = 0 if builder.finished else held + len(line) + 64  # 64 is what holding a line costs.
-            if held > MAX_LINE_CHARACTERS:
-                raise InputError(path, builder.line, "an XML item is too large; is a tag not closed?")
-            yield from builder.finished
-            builder.finished.clear()
-        parser.close()
-    except SAXParseException as error:
-        raise InputError(path, builder.line, f"not valid XML: {error.getMessage()}") from None
+        for event, element in iterparse(source, events=("start", "end")):
+            if event == "start":
+                element.tag = element.tag.rpartition("}")[2]
+                unfinished.append((source.line, element))
+                if len(unfinished) > MAX_NESTING:
+                    raise InputError(
+                        path, source.line, f"the XML is nested more than {MAX_NESTING} levels deep"
+                    )
+            elif (item := unfinished.pop()) and 0 < len(unfinished) <= levels:
+                unfinished[-1][1].remove(element)
+                source.held = 0
+                yield item
+    except ParseError as error:
+        cause = f"not valid XML: {str(error).partition(':')[0]}"
+        raise InputError(path, first_line - 1 + error.position[0], cause) from None
     except DefusedXmlException:
-        raise InputError(path, builder.line, "declares XML entities, which are not expanded") from None
-    yield from builder.finished
+        raise InputError(path, source.line, "declares XML entities, which are not expanded") from None
+
+
+def xml_rows(path: PathLike, lines: Iterable[tuple[int, str]], first_line: int) -> Iterator[Row]:
+    """Each child of the root is a row, and its attributes and children are the cells."""
+    # Nothing may precede an XML declaration.
+    texts = (f"{text.lstrip() if number == first_line else text}\n" for number, text in lines)
+    for line, element in xml_elements(path, texts, MAX_LINE_CHARACTERS, first_line):
+        found: dict[str, list[str]] = {name: [value] for name, value in element.items()}
+        for child in element:
+            found.setdefault(child.tag, []).append(" ".join("".join(child.itertext()).split()))
+        # A repeated tag stays a list, so that nobody takes one of its values for the only one.
+        cells: dict[str, Any] = {name: each[0] if len(each) == 1 else each for name, each in found.items()}
+        yield Row.from_object(cells, path, line)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cer_plugin.errors import InputError
-from cer_plugin.files.delimited import Layout
+from cer_plugin.files.header import Layout
 from cer_plugin.files.output_kinds import ANLI_SUBMISSION
 from cer_plugin.files.outputs import open_atomic, refuse_overwriting
 from cer_plugin.files.row import Row
@@ -22,7 +22,7 @@ def question_from_row(row: Row, *, labelled: bool = True) -> PosedQuestion:
     choices = tuple(
         {"obs1": cells["obs1"], "hypothesis": cells[name], "obs2": cells["obs2"]} for name in ("hyp1", "hyp2")
     )
-    answer = row.choice("label", ANSWERS) if labelled and row.get("label") is not None else None
+    answer = row.choice("label", ANSWERS) if labelled and row.has_label("label") else None
     ids = {name: id for name, id in (("id", row.id), ("story_id", row.get("story_id"))) if id is not None}
     return PosedQuestion(choices, answer, next(iter(ids.values()), None), cells=ids | cells, first_label=1)
 
@@ -30,8 +30,8 @@ def question_from_row(row: Row, *, labelled: bool = True) -> PosedQuestion:
 def label_file_beside(path: PathLike) -> Path | None:
     """`dev-labels.lst` for `dev.jsonl`, compressed or not."""
     file = Path(path)
-    stem = re.sub(r"\.\w+(\.(gz|bz2|xz))?$", "", file.name)
-    beside = (file.parent / f"{stem}-labels.lst{packing}" for packing in ("", ".gz", ".bz2", ".xz"))
+    stem = re.sub(r"\.\w+(\.(gz|bz2|xz|zst))?$", "", file.name)
+    beside = (file.parent / f"{stem}-labels.lst{packing}" for packing in ("", ".gz", ".bz2", ".xz", ".zst"))
     return next(filter(Path.is_file, beside), None)
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cer_plugin.files.delimited import Layout
+from cer_plugin.files.header import Layout
+from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
 from cer_plugin.files.row import Row, excerpt
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike
@@ -49,19 +50,21 @@ def argument_from_row(row: Row) -> Argument:
     return replace(unlabelled_argument(row), label=label_of(row))
 
 
-def read_unlabelled_arguments(path: PathLike) -> Iterator[Argument]:
-    return map(unlabelled_argument, read_rows(path, [LAYOUT]))
+def read_unlabelled_arguments(path: PathLike, options: ReadOptions = NO_OPTIONS) -> Iterator[Argument]:
+    return map(unlabelled_argument, read_rows(path, [LAYOUT], options))
 
 
-def read_arguments(path: PathLike, truth: PathLike | None = None) -> Iterator[Argument]:
+def read_arguments(
+    path: PathLike, truth: PathLike | None = None, options: ReadOptions = NO_OPTIONS
+) -> Iterator[Argument]:
     """Either every row has a label or none has. With `truth`, labels are looked up there by id.
 
     The published test-only-data.txt finds the truth.txt beside it.
     """
     truth = truth or _published_truth(Path(path))
-    answers = None if truth is None else read_answers(truth)
+    answers = None if truth is None else read_answers(truth, options)
     labelled = None
-    for row in read_rows(path, [LAYOUT]):
+    for row in read_rows(path, [LAYOUT], options):
         argument = argument_from_row(row)
         if answers is not None:
             argument = replace(argument, label=_look_up(row, argument.label, answers, truth))

@@ -1,19 +1,20 @@
 """ARCT answers by id: truth files, official submissions, and their accuracy."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import more_itertools
 
 from cer_plugin.errors import InputError
-from cer_plugin.files.delimited import Layout
+from cer_plugin.files.header import Layout
 from cer_plugin.files.output_kinds import ARCT_SUBMISSION
 from cer_plugin.files.outputs import open_atomic, refuse_overwriting
+from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
 from cer_plugin.files.row import Row, excerpt, fold_name
-from cer_plugin.files.tables import read_rows
-from cer_plugin.files.text import PathLike, read_lines
+from cer_plugin.files.tables import read_rows, text_rows
+from cer_plugin.files.text import PathLike
 
 LABEL_COLUMN = "correctLabelW0orW1"
 
@@ -32,14 +33,14 @@ class Score:
 
 
 def label_of(row: Row) -> int | None:
-    column = next((column for column in _LABEL_COLUMNS if row.get(column) is not None), None)
+    column = next((column for column in _LABEL_COLUMNS if row.has_label(column)), None)
     return None if column is None else row.choice(column, {"0": 0, "1": 1})
 
 
-def read_answers(path: PathLike) -> dict[str, int]:
+def read_answers(path: PathLike, options: ReadOptions = NO_OPTIONS) -> dict[str, int]:
     """From `ID LABEL` lines, a labelled ARCT file, or the output of `allennlp predict`."""
     answers: dict[str, int] = {}
-    for row in _answer_rows(path):
+    for row in read_rows(path, [Layout(("id",))], options, _answer_rows):
         label = label_of(row)
         if row.id is None or label is None:
             raise row.error(f"has no {'id' if row.id is None else 'label'}")
@@ -47,25 +48,25 @@ def read_answers(path: PathLike) -> dict[str, int]:
         if name in answers:
             raise row.error(f"the id {excerpt(name)} occurs twice")
         answers[name] = label
-    if not answers:
-        raise InputError(path, None, "the file holds no answers")
     return answers
 
 
-def _answer_rows(path: PathLike) -> Iterator[Row]:
-    lines = more_itertools.peekable(item for item in read_lines(path) if _cells(item[1]))
+def _answer_rows(
+    path: PathLike, source: Iterator[tuple[int, str]], layouts: Sequence[Layout]
+) -> Iterator[Row]:
+    lines = more_itertools.peekable(source)
+    while lines and not _cells(lines.peek()[1]):
+        next(lines)
     first = lines.peek((0, ""))[1]
     names = [fold_name(cell) for cell in _cells(first)]
     # A table has other columns, or these two in another order. A comment may say anything.
     is_table = "id" in names and names[::2] != ["id"] and not first.startswith("# ")
     if is_table or first.lstrip().startswith(("{", "[")):
-        if path == "-":
-            raise InputError(path, None, "standard input can only give `ID LABEL` lines; name a file")
-        yield from read_rows(path, [Layout(("id",))])
+        yield from text_rows(path, lines, layouts)
         return
     for number, line in lines:
         cells = _cells(line)
-        if cells[0].startswith("#") or fold_name(cells[-1]) in map(fold_name, _LABEL_COLUMNS):
+        if not cells or cells[0].startswith("#") or fold_name(cells[-1]) in map(fold_name, _LABEL_COLUMNS):
             continue
         if len(cells) != 2:
             raise InputError(path, number, f"expected an id and a label, found {excerpt(line)}")
@@ -92,9 +93,9 @@ def write_submission(predictions: PathLike, path: PathLike) -> int:
     return len(answers)
 
 
-def score(submission: PathLike, truth: PathLike) -> Score:
+def score(submission: PathLike, truth: PathLike, options: ReadOptions = NO_OPTIONS) -> Score:
     """Both files must hold exactly the same ids, in any order."""
-    given, right = read_answers(submission), read_answers(truth)
+    given, right = read_answers(submission, options), read_answers(truth, options)
     if missing := _only_in(right, given):
         cause = f"lacks {len(missing)} of the {len(right)} ids in {truth}, such as {excerpt(missing[0])}"
         raise InputError(submission, None, cause)

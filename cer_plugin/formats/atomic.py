@@ -4,7 +4,8 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from cer_plugin.files.delimited import Layout
+from cer_plugin.errors import UserError
+from cer_plugin.files.header import Layout
 from cer_plugin.files.row import Row, excerpt, fold_name
 from cer_plugin.formats.atomic_sentences import event_sentence, tail_sentence
 from cer_plugin.records import CAUSE, EFFECT, Pair
@@ -22,11 +23,11 @@ _RELATIONS = {relation: relation for relation in (*_DIRECTIONAL, *_OTHER)}
 def _is_triple(cells: list[str]) -> bool:
     relations = set(map(fold_name, _RELATIONS))
     # A v4 header, too, has a relation in its second cell.
-    return (
-        len(cells) >= 3
-        and fold_name(cells[1]) in relations
-        and fold_name(cells[0]) not in {"event", *relations}
-    )
+    if len(cells) < 3 or fold_name(cells[1]) not in relations or fold_name(cells[0]) in {"event", *relations}:
+        return False
+    if _names_person_x(cells[2]) and not _names_person_x(cells[0]):
+        raise UserError("the event seems to come last; add a header that names event, relation and tail")
+    return True
 
 
 V4_LAYOUT = Layout(("event", *_DIRECTIONAL))
@@ -41,16 +42,14 @@ def pairs_from_v4_row(row: Row, left_out: Counter[str]) -> Iterator[Pair]:
 
 def pairs_from_triple(row: Row, left_out: Counter[str]) -> Iterator[Pair]:
     relation = row.choice("relation", _RELATIONS)
-    if row.line == 1 and _names_person_x(row.get("tail")) and not _names_person_x(row.get("event")):
-        raise row.error("the event seems to come last; add a header that names event, relation and tail")
     if relation in _DIRECTIONAL:
         yield from _pair(row, relation, row.optional_text("tail") or "", left_out)
     else:
         left_out["relation without a direction"] += 1
 
 
-def _names_person_x(cell: object) -> bool:
-    return "personx" in str(cell).casefold().replace(" ", "")
+def _names_person_x(cell: str) -> bool:
+    return "personx" in cell.casefold().replace(" ", "")
 
 
 def _tails(row: Row, relation: str) -> list[str]:
@@ -66,7 +65,7 @@ def _tails(row: Row, relation: str) -> list[str]:
 
 def _pair(row: Row, relation: str, tail: str, left_out: Counter[str]) -> Iterator[Pair]:
     event = event_sentence(row.text("event"))
-    if sentence := tail_sentence(tail, relation):
+    if sentence := tail_sentence(tail):
         yield Pair(event, sentence, _DIRECTIONAL[relation], id=row.id, document=event, source="atomic")
     else:
         left_out['tail that is "none" or empty'] += 1

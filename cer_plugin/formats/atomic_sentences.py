@@ -4,11 +4,10 @@ The paper's footnote 6: add "PersonX", drop "to", and put the verb in the third 
 A dictionary does the inflection, so reading ATOMIC needs no tagger.
 """
 
-import importlib
 import re
-import sys
-from functools import cache, lru_cache
-from types import ModuleType
+from functools import lru_cache
+
+from cer_plugin.formats.inflection import lemmas, past_tense, present_tense
 
 _PERSON = re.compile(
     r"\bperson ?([xyz])(?:['’]?(s))?\b|(?<![\w'’-])([xy])(?:['’](s))?(?![\w-])", re.IGNORECASE
@@ -21,7 +20,14 @@ _DETERMINERS = {"a", "an", "the", "some", "no", "more", "enough"}
 _MODALS = {"can", "cannot", "could", "may", "might", "must", "should", "will", "would"}
 _LINKING_VERBS = {"is", "are", "was", "were", "gets", "get", "becomes", "has", "have", "goes", "starts"}
 _CONTRACTIONS = {"don't": "doesn't", "dont": "doesn't", "didn't": "doesn't", "aren't": "isn't"}
-_IRREGULAR_PAST = {"is": "was", "isn't": "wasn't", "doesn't": "didn't", "can": "could", "can't": "couldn't"}
+_IRREGULAR_PAST = {
+    "is": "was",
+    "isn't": "wasn't",
+    "doesn't": "didn't",
+    "can": "could",
+    "can't": "couldn't",
+    "wills": "would",
+}
 _LEADING_VERB = re.compile(r"^(Person[XY] (?:\w+ly |always |never )?)([\w']+)")
 
 
@@ -32,7 +38,7 @@ def event_sentence(event: str) -> str:
     return _finish(re.sub(r"(\ban? )?_{2,}", "something", text))
 
 
-def tail_sentence(tail: str, relation: str) -> str | None:
+def tail_sentence(tail: str) -> str | None:
     """The tail as a sentence, or None where the crowd worker gave no answer."""
     text = _tidy(tail)
     if text.casefold() in _NO_ANSWER or not re.search(r"\w", text):
@@ -48,7 +54,7 @@ def tail_sentence(tail: str, relation: str) -> str | None:
         return _finish(" ".join(["PersonX's", *rest]))
     elif opening in _OTHER_SUBJECTS or re.fullmatch(r"person[xyz]'s", opening) or _has_own_subject(words):
         return _finish(text)
-    return _finish(" ".join(["PersonX", *_predicate(words, relation)]))
+    return _finish(" ".join(["PersonX", *_predicate(words)]))
 
 
 def in_past_tense(sentence: str) -> str:
@@ -56,33 +62,32 @@ def in_past_tense(sentence: str) -> str:
     return _LEADING_VERB.sub(lambda match: match[1] + _past(match[2]), sentence)
 
 
-@lru_cache(maxsize=65536)
 def _past(verb: str) -> str:
     if verb in _IRREGULAR_PAST:
         return _IRREGULAR_PAST[verb]
-    lemmas = _lemmas(verb).get("VERB") if verb.endswith("s") else None
-    return _lemminflect().getInflection(lemmas[0], "VBD")[0] if lemmas else verb
+    found = lemmas(verb).get("VERB") if verb.endswith("s") else None
+    return past_tense(found[0]) if found else verb
 
 
-def _predicate(words: list[str], relation: str) -> list[str]:
+def _predicate(words: list[str]) -> list[str]:
     first, rest = words[0].casefold(), words[1:]
     if first == "to" and rest:
         first, rest = rest[0].casefold(), rest[1:]
         if first in {"not", "never"}:
             return ["does not", *rest]
-        return [_third_person(first) or first, *rest] if _lemmas(first) else [_inflect(first), *rest]
+        return [_third_person(first) or first, *rest] if lemmas(first) else [present_tense(first), *rest]
     first = re.sub(r"['’]s$", "s", first)  # "get's"
     if first in _MODALS or "'" in first or first in _CONTRACTIONS:
         return [_CONTRACTIONS.get(first, first), *rest]
-    if rest and first == "not" and rest[0] in _lemmas(rest[0]).get("VERB", ()):
+    if rest and first == "not" and rest[0] in lemmas(rest[0]).get("VERB", ()):
         return ["does not", *rest]
     if rest and _is_adverb(first) and _third_person(rest[0].casefold()):
-        return [first, *_predicate(rest, relation)]
+        return [first, *_predicate(rest)]
     if _is_state(first, rest):
         return ["is", first, *rest]
     if verb := _third_person(first):
         return [verb, *rest]
-    if first.endswith("s") and not _lemmas(first):
+    if first.endswith("s") and not lemmas(first):
         return [first, *rest]  # A misspelt or rare verb that is inflected already.
     # A bare noun phrase is what PersonX has beforehand, or ends up with: one verb serves both.
     return ["has", first if first.islower() and not first.startswith("person") else words[0], *rest]
@@ -94,7 +99,7 @@ def _is_adverb(word: str) -> bool:
 
 def _is_state(first: str, rest: list[str]) -> bool:
     """Whether the phrase wants "is": "happy", "tired", "yelled at", "not hungry"."""
-    kinds = _lemmas(first)
+    kinds = lemmas(first)
     if first in {"not", "very", "in", "at", "on"}:
         return True
     if first.endswith("ed") and first not in kinds.get("VERB", ()):
@@ -107,7 +112,7 @@ def _has_own_subject(words: list[str]) -> bool:
     first = words[0].casefold()
     if first in _DETERMINERS:
         return _has_own_verb(words[1:])
-    kinds = _lemmas(first)
+    kinds = lemmas(first)
     if "NOUN" not in kinds or "AUX" in kinds:
         return False
     if "VERB" in kinds:
@@ -118,7 +123,7 @@ def _has_own_subject(words: list[str]) -> bool:
 def _has_own_verb(phrase: list[str]) -> bool:
     """Whether a finite verb follows the first word or two of a noun phrase."""
     for word in map(str.casefold, phrase[1:3]):
-        kinds = _lemmas(word)
+        kinds = lemmas(word)
         if word in _LINKING_VERBS or word in _MODALS:
             return True
         if word in {"to", "of", "for", "that", "who", "with", "and"}:
@@ -128,43 +133,9 @@ def _has_own_verb(phrase: list[str]) -> bool:
     return False
 
 
-@cache
-def _lemminflect() -> ModuleType:
-    """Imported without its optional spaCy extension, which would load spaCy and torch for nothing."""
-    if "spacy" in sys.modules:
-        return importlib.import_module("lemminflect")
-    # It tries `import spacy`, then looks in sys.modules: the import must fail and leave no entry there.
-    finder = _WithoutSpacy()
-    sys.meta_path.insert(0, finder)
-    try:
-        return importlib.import_module("lemminflect")
-    finally:
-        sys.meta_path.remove(finder)
-
-
-class _WithoutSpacy:
-    def find_spec(self, fullname: str, path: object, target: object = None) -> None:
-        if fullname == "spacy":
-            raise ModuleNotFoundError(name=fullname)
-
-
-@lru_cache(maxsize=65536)
-def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
-    return _lemminflect().getAllLemmas(word)
-
-
 def _third_person(word: str) -> str | None:
-    lemmas = _lemmas(word).get("VERB")
-    return _inflect(lemmas[0]) if lemmas else None
-
-
-@lru_cache(maxsize=65536)
-def _inflect(lemma: str) -> str:
-    if known := _lemminflect().getAllInflections(lemma, upos="VERB").get("VBZ"):
-        return known[0]
-    if lemma.endswith("s") or not lemma.isalpha():
-        return lemma
-    return _lemminflect().getAllInflectionsOOV(lemma, upos="VERB")["VBZ"][0]
+    found = lemmas(word).get("VERB")
+    return present_tense(found[0]) if found else None
 
 
 def _tidy(text: str) -> str:

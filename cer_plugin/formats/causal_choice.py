@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cer_plugin.files.delimited import Layout
+from cer_plugin.files.header import Layout
 from cer_plugin.files.row import Row
 from cer_plugin.records import CAUSE, EFFECT, Pair, PosedQuestion
 
@@ -38,9 +38,7 @@ class ChoiceFormat:
             premise=row.text(self.premise),
             alternatives=(row.text(self.alternatives[0]), row.text(self.alternatives[1])),
             asks_for=row.choice(self.asks_for, {"cause": "cause", "effect": "effect"}),
-            answer=row.choice(self.answer, answers)
-            if labelled and row.get(self.answer) is not None
-            else None,
+            answer=row.choice(self.answer, answers) if labelled and row.has_label(self.answer) else None,
             id=row.id,
         )
 
@@ -56,7 +54,7 @@ class ChoiceFormat:
         """The premise, then its right alternative."""
         choice = self.choice(row)
         if choice.answer is None:
-            raise row.error(f"'{self.answer}' is missing, so the right alternative is not known")
+            raise row.error(f"'{self.answer}' is missing or hidden, so the right alternative is not known")
         label = CAUSE if choice.asks_for == "effect" else EFFECT
         right, wrong = choice.alternatives[choice.answer], choice.alternatives[1 - choice.answer]
         return Pair(choice.premise, right, label, id=choice.id, source=self.source, distractor=wrong)

@@ -7,6 +7,7 @@ from pathlib import Path
 import more_itertools
 
 from cer_plugin.errors import InputError
+from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
 from cer_plugin.files.row import Row
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike
@@ -27,16 +28,18 @@ def question_from_row(row: Row, *, labelled: bool = True) -> PosedQuestion:
     return _READERS[layout](row, labelled=labelled)
 
 
-def read_unlabelled_questions(path: PathLike) -> Iterator[PosedQuestion]:
-    return (question_from_row(row, labelled=False) for row in _rows(path))
+def read_unlabelled_questions(path: PathLike, options: ReadOptions = NO_OPTIONS) -> Iterator[PosedQuestion]:
+    return (question_from_row(row, labelled=False) for row in _rows(path, options))
 
 
-def read_questions(path: PathLike, labels: PathLike | None = None) -> Iterator[PosedQuestion]:
+def read_questions(
+    path: PathLike, labels: PathLike | None = None, options: ReadOptions = NO_OPTIONS
+) -> Iterator[PosedQuestion]:
     """Either every row has a label or none has. `labels` is aNLI's label file, if not the one beside."""
     labels = labels or anli.label_file_beside(path)
-    answers = None if labels is None else iter(_aligned_answers(path, labels))
+    answers = None if labels is None else iter(_aligned_answers(path, labels, options))
     labelled = None
-    for row in _rows(path):
+    for row in _rows(path, options):
         question = question_from_row(row)
         if answers is not None:
             question = _with_answer(question, next(answers), row, labels)
@@ -50,16 +53,16 @@ def read_questions(path: PathLike, labels: PathLike | None = None) -> Iterator[P
         yield question
 
 
-def _rows(path: PathLike) -> Iterator[Row]:
-    return read_rows(path, list(_READERS))
+def _rows(path: PathLike, options: ReadOptions) -> Iterator[Row]:
+    return read_rows(path, list(_READERS), options)
 
 
-def _aligned_answers(path: PathLike, labels: PathLike) -> list[int]:
+def _aligned_answers(path: PathLike, labels: PathLike, options: ReadOptions) -> list[int]:
     """Counted first, because a reader may stop before the end, where a missing line would show."""
     if Path(path).exists() and not Path(path).is_file():
         raise InputError(path, None, "must be a file, to be aligned with its label file")
     answers = list(anli.read_label_file(labels))
-    if (rows := more_itertools.ilen(_rows(path))) != len(answers):
+    if (rows := more_itertools.ilen(_rows(path, options))) != len(answers):
         raise InputError(labels, None, f"holds {len(answers):,} labels, but {path} has {rows:,} rows")
     return answers
 

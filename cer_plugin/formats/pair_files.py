@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.files.delimited import Layout
+from cer_plugin.files.header import Layout
+from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
 from cer_plugin.files.row import Row
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike
@@ -29,8 +30,7 @@ def _one_per_row(convert: Callable[[Row], Pair]) -> Callable[[Row, Counter[str]]
     return lambda row, _: (convert(row),)
 
 
-FORMATS = (
-    PairFormat("pairs", plain_pairs.LAYOUT, _one_per_row(plain_pairs.pair_from_row)),
+_CORPORA = (
     PairFormat("atomic", atomic.V4_LAYOUT, atomic.pairs_from_v4_row),
     PairFormat("atomic", atomic.TRIPLE_LAYOUT, atomic.pairs_from_triple),
     *(
@@ -50,43 +50,54 @@ def read_pairs(
     left_out: Counter[str] | None = None,
     without_stories: roc.AnliStories | None = None,
     keep_columns: bool = True,
+    options: ReadOptions = NO_OPTIONS,
 ) -> Iterator[Pair]:
     """Stream a file's pairs. With `labelled`, a row without a label is an error.
 
     What the format leaves out is added to `left_out`, or logged if that is not given. That includes
     the ROC stories that are in `without_stories`. Training, which holds millions of pairs, turns
-    `keep_columns` off, and `Pair.columns` then stays empty.
+    `keep_columns` off, and `Pair.columns` then stays empty. `options` name the encoding, the sheet,
+    and columns or labels of the user's own.
     """
-    candidates = [known for known in FORMATS if format in ("auto", known.name)]
+    formats = _formats(
+        partial(plain_pairs.pair_from_row, keep_columns=keep_columns, options=options), options
+    )
+    candidates = [known for known in formats if format in ("auto", known.name)]
     if not candidates:
-        names = ", ".join(dict.fromkeys(known.name for known in FORMATS))
+        names = ", ".join(dict.fromkeys(known.name for known in formats))
         raise UserError(f"unknown format '{format}'; expected auto, {names}")
-    configured = {
-        "roc": partial(roc.pairs_from_row, without=without_stories),
-        "pairs": _one_per_row(partial(plain_pairs.pair_from_row, keep_columns=keep_columns)),
-    }
-    candidates = [replace(known, pairs=configured.get(known.name, known.pairs)) for known in candidates]
-    return _read(path, candidates, labelled, left_out)
+    stories = partial(roc.pairs_from_row, without=without_stories)
+    candidates = [replace(known, pairs=stories) if known.name == "roc" else known for known in candidates]
+    return _read(path, candidates, options, labelled, left_out)
 
 
-def read_unlabelled_pairs(path: PathLike) -> Iterator[Pair]:
+def read_unlabelled_pairs(path: PathLike, options: ReadOptions = NO_OPTIONS) -> Iterator[Pair]:
     """Stream pairs to predict on. A label column of the user's own is not held to our label names."""
-    unlabelled = PairFormat("pairs", plain_pairs.LAYOUT, _one_per_row(plain_pairs.unlabelled_pair))
-    return _read(path, [unlabelled, *FORMATS[1:]], labelled=False, left_out=None)
+    formats = _formats(partial(plain_pairs.unlabelled_pair, options=options), options)
+    return _read(path, formats, options, labelled=False, left_out=None)
+
+
+def _formats(convert: Callable[[Row], Pair], options: ReadOptions) -> list[PairFormat]:
+    plain = [PairFormat("pairs", layout, _one_per_row(convert)) for layout in plain_pairs.layouts(options)]
+    return plain if options.first else [*plain, *_CORPORA]
 
 
 def _read(
-    path: PathLike, candidates: list[PairFormat], labelled: bool, left_out: Counter[str] | None
+    path: PathLike,
+    candidates: list[PairFormat],
+    options: ReadOptions,
+    labelled: bool,
+    left_out: Counter[str] | None,
 ) -> Iterator[Pair]:
     counts: Counter[str] = Counter() if left_out is None else left_out
     found: PairFormat | None = None
     item = None
     dropped_before = counts[roc.IN_ANLI]
-    for row in read_rows(path, [known.layout for known in candidates]):
+    for row in read_rows(path, [known.layout for known in candidates], options):
         found = found or _closest(candidates, row)
         for item in found.pairs(row, counts):
             if labelled and item.label is None:
-                row.require("label")
+                raise row.error(plain_pairs.why_unlabelled(row, options))
             yield item
     # aNLI's evaluation data may take up a whole Story Cloze file.
     if item is None and counts[roc.IN_ANLI] == dropped_before:

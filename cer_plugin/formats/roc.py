@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from cer_plugin.files.delimited import Layout
+from cer_plugin.files.header import Layout
 from cer_plugin.files.row import Row, fold_name
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike

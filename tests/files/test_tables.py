@@ -1,11 +1,13 @@
 """The table, JSON and XML parsers, through the one function that chooses among them."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
 from cer_plugin.errors import InputError
-from cer_plugin.files.delimited import Layout
+from cer_plugin.files.header import Layout
 from cer_plugin.files.row import MAX_NESTING, MAX_TEXT_CHARACTERS, Row
 from cer_plugin.files.tables import read_rows
 
@@ -32,6 +34,11 @@ def read(save):
         ("sep=;\none;two\na;b\nc;d\n", (3, 4)),
         ("\n\n".join(map(json.dumps, OBJECTS)), (1, 3)),
         (json.dumps(OBJECTS), (1, 1)),
+        ('[\n{"one": "a", "two": "b", "x": NaN, "y": "}"},\n{"one": "c",\n"two": "d"},\n]', (2, 3)),
+        ("one,two\na,b\nOne,Two\nc,d", (2, 4)),
+        ("Export\none,two\na,b\n\ufeffExport\ntwo,note,one\nd,,c", (3, 6)),
+        ("Exported,2024-01-31\none,two\na,b\nc,d", (3, 4)),
+        ('one,two\n"a" ,"b" \nc,d', (2, 3)),
         (json.dumps(OBJECTS, indent=1), (2, 6)),
         ("\n".join(json.dumps(item, indent=1) for item in OBJECTS), (1, 5)),
         ('\n<?xml version="1.0"?><all>\n<i one="a"><two> b\n</two></i>\n<i One="c" two="d"/></all>', (3, 5)),
@@ -43,6 +50,33 @@ def test_each_form_gives_the_same_rows_with_their_lines(read, content, lines):
 
 def test_a_quoted_cell_may_span_lines(read):
     assert read('one,two\n"a,\n""b""",c\nd,e') == [(2, 'a,\n"b"', "c"), (4, "d", "e")]
+
+
+@pytest.mark.parametrize("text", ["Well, it rained\nhard", "Dear Ann,\nit rained", "It cost 1,000\neuros"])
+def test_the_commas_of_prose_do_not_make_a_line_a_row(read, text):
+    assert read(f'one,two\n"{text}",b') == [(2, text, "b")]
+
+
+def test_a_file_that_quotes_every_cell_is_trusted(read):
+    assert read('"one","two"\n"a,b\nc","d"') == [(2, "a,b\nc", "d")]
+
+
+def test_columns_of_one_name_are_all_kept(save):
+    (row,) = read_rows(save("one,note,Note\na,b,c"), [Layout(("one",))])
+    assert row.as_typed() == {"one": "a", "note": "b", "Note (2)": "c"}
+
+
+def test_reading_changes_nothing_else_in_the_process(save):
+    script = """
+import csv, sys
+before = csv.field_size_limit(), sys.meta_path[:]
+from cer_plugin.formats.pair_files import read_pairs
+(pair,) = read_pairs(sys.argv[1])
+print(pair.sentence2, before == (csv.field_size_limit(), sys.meta_path), {"torch", "spacy"} & {*sys.modules})
+"""
+    path = save(f'event,relation,tail,note\nPersonX naps,xNeed,to row,"{"a" * 200_000}"')
+    printed = subprocess.check_output([sys.executable, "-c", script, path], text=True)
+    assert printed == "PersonX rows. True set()\n"
 
 
 def test_a_stray_quotation_mark_swallows_no_rows(read):
@@ -60,11 +94,24 @@ def test_a_stray_quotation_mark_swallows_no_rows(read):
         ("one,two\n", "holds no rows"),
         ("[]", "holds no rows"),
         ("one,three\na,b", "line 1: .* no column 'two'"),
-        ("one,two,One\na,b,c", "line 1: two columns are named 'one'"),
+        ("one,two,One\na,b,c", "line 1: two columns are named 'One'"),
         ("one,two\na,b,c", "line 2: has 3 cells.* needs quotes"),
         ("one,two\na", "line 2: has 1 cells"),
         ("one,two\na, ", "line 2: 'two' is empty"),
         ('one,two\na,"b\nc,d\n', "line 2: a quoted cell is not closed"),
+        ('one,two\na,"b', "line 2: a quoted cell is not closed"),
+        ('one,two\n"say \\"a\\" now",b', "line 2: a quoted cell is not closed"),
+        ('one,two\n"a,b"', "line 2: has 1 cells"),
+        ("one,two,note\nWell, a,b,", "line 2: has 4 cells.* needs quotes"),
+        ('one,two\n"a,b\nc,d\ne",f', "line 2: a quotation mark joins lines 2 to 4"),
+        ('one;two;note\na;"b;\nc;d";x', "line 2: a quotation mark joins lines 2 to 3"),
+        ('one,two,label\n"a, b, isCauseOf\nc", d, noRelation', "line 2: a quotation mark joins"),
+        ("a,b\none,two\nc,d", "line 1: looks like a row of data, but lies above the header, on line 2"),
+        ("Title\nIt rained., We left.\none,two,note\nc,d,", "line 2: looks like a row of data"),
+        ("a;b\none,two\nc,d", "line 1: looks like a row of data"),
+        ("one,two,label,Label\na,b,c,d", "two columns are named 'Label'"),
+        ('<all><i one="a"><two>b</two><two>c</two></i></all>', "'two' must be text"),
+        ('[{"one": "a",\n"two": "b",}]', r"line 1: not valid JSON: .*\(line 2\)"),
         ('{"one": "a", "two": "b"}\n{"one": "a", "tw', "line 2: not valid JSON"),
         ('[{"one": "a", "two": "b"},', "never closed"),
         ('["a"]', "expected a JSON object"),
@@ -148,7 +195,7 @@ def test_a_record_that_never_ends_is_not_held(read, monkeypatch, module, start, 
 )
 def test_xml_entities_are_not_expanded(read, save, doctype):
     file = save('<!ENTITY word "ha">', "words.dtd").as_uri()
-    with pytest.raises(InputError, match="not expanded"):
+    with pytest.raises(InputError, match=r"not expanded|undefined entity"):
         read(f'<!DOCTYPE all {doctype.format(file=file)}><all><i one="a"><two>&word;</two></i></all>')
 
 

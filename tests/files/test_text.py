@@ -2,15 +2,18 @@ import bz2
 import gzip
 import io
 import lzma
+import zipfile
+import zlib
 
 import pytest
+from xopen import zstd
 
-from cer_plugin.errors import InputError
-from cer_plugin.files import text
+from cer_plugin.errors import InputError, UserError
+from cer_plugin.files import streams, text
 from cer_plugin.files.text import read_lines
 
 LINES = ["plain", "", "Zoë’s café costs €3"]
-COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress]
+COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress, zstd.compress]
 
 
 @pytest.mark.parametrize(
@@ -29,6 +32,47 @@ def test_compression_is_known_by_content_and_a_cut_is_noticed(save, compress):
         list(read_lines(save(packed[:-5])))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_the_first_accent_may_come_late_and_span_two_blocks(save, encoding):
+    for length in range(streams.BLOCK_BYTES * 2 - 4, streams.BLOCK_BYTES * 2 + 1):
+        line = "a" * length + "’ or é"
+        assert list(read_lines(save(line.encode(encoding)))) == [(1, line)]
+
+
+def test_another_encoding_can_be_named(save):
+    path = save("дождь".encode("cp1251"))
+    assert list(read_lines(path, "cp1251")) == [(1, "дождь")]
+    for encoding, message in [("utf-8", "line 1: is not valid utf-8"), ("zlib", "unknown encoding 'zlib'")]:
+        with pytest.raises(UserError, match=message):
+            list(read_lines(path, encoding))
+
+
+@pytest.mark.parametrize("count", [1000, 20_000])
+def test_a_cut_gzip_file_gives_every_whole_line(save, count):
+    cut = gzip.compress("".join(f"Line {number}\n" for number in range(count)).encode())[:-200]
+    whole = zlib.decompressobj(31).decompress(cut).decode().split("\n")[:-1]
+    lines = []
+    with pytest.raises(InputError, match=f"line {len(whole) + 1}: the file is truncated"):
+        lines.extend(line for _, line in read_lines(save(cut)))
+    assert lines == whole
+
+
+def test_a_name_does_not_make_a_file_compressed(save):
+    assert list(read_lines(save("one", "unpacked.gz"))) == [(1, "one")]
+
+
+def test_a_zip_file_stands_for_its_one_data_file(tmp_path):
+    path = tmp_path / "data.zip"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in ("data/", "data/a.csv", "data/README.md", "data/.DS_Store", "__MACOSX/data/._a.csv"):
+            archive.writestr(name, name)
+    assert list(read_lines(path)) == [(1, "data/a.csv")]
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("b.csv", "")
+    with pytest.raises(InputError, match=r"2 data files \('data/a.csv', 'b.csv'\)"):
+        list(read_lines(path))
+
+
 def test_standard_input(monkeypatch):
     piped = io.BufferedReader(io.BytesIO(gzip.compress(b"one\n")))
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped, encoding="ascii"))
@@ -42,10 +86,11 @@ def test_joined_files_lose_their_byte_order_marks(save):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("café\n".encode() + "café\n".encode("cp1252"), "line 2: mixes UTF-8"),
-        (b"fine\n\x81", "line 2: is neither UTF-8 nor Windows-1252"),
+        ("café\n".encode() + "café\n".encode("cp1252"), "line 2: mixes encodings"),
+        (b"fine\n\x81", "line 2: .* name its --encoding"),
         (b"a fine line\nan odd \0 line", "line 2: holds NUL"),
-        (b"PK\x03\x04", "save it as CSV"),
+        (b"\xd0\xcf\x11\xe0", "old or encrypted Office file"),
+        (b"caf\xe9\n" * 20_000 + "café".encode(), "line 20001: mixes UTF-8 with cp1252"),
         ("cut short".encode("utf-16")[:-1], "damaged"),
     ],
 )
@@ -72,7 +117,7 @@ def test_unpacked_size_is_limited_by_the_size_of_the_file(save, monkeypatch):
     line = b"a" * (2**20 - 1) + b"\n"
     with pytest.raises(InputError, match="line 129: unpacks to over 200 times its size"):
         sum(1 for _ in read_lines(save(bz2.compress(line) * 2**12)))
-    monkeypatch.setattr(text, "UNCHECKED_EXPANSION_CHARACTERS", 100)
+    monkeypatch.setattr(streams, "UNCHECKED_EXPANSION_BYTES", 100)
     ordinary = "".join(f"Line {number} of an ordinary file.\n" for number in range(1000))
     assert len(list(read_lines(save(gzip.compress(ordinary.encode()))))) == 1000
 

@@ -99,7 +99,7 @@ def test_predictions_export_to_the_official_format_and_are_scored_by_id(write, t
         ("a 1\nb 0\nc 1\n", "lacks 1 of its ids, such as 'c'"),
         ("a 1\nb 0\na 0\n", "line 3: the id 'a' occurs twice"),
         ("a 1\nb\n", "line 2: expected an id and a label"),
-        ("# nothing\n", "holds no answers"),
+        ("# nothing\n", "holds no rows"),
     ],
 )
 def test_a_faulty_submission_gets_no_score(write, capsys, submission, message):

@@ -1,9 +1,6 @@
-import subprocess
-import sys
-
 import pytest
 
-from cer_plugin.formats.atomic_sentences import event_sentence, tail_sentence
+from cer_plugin.formats.atomic_sentences import event_sentence, in_past_tense, tail_sentence
 
 
 @pytest.mark.parametrize(
@@ -19,7 +16,6 @@ def test_events(event, sentence):
     assert event_sentence(event) == sentence
 
 
-@pytest.mark.parametrize("relation", ["xNeed", "xEffect"])
 @pytest.mark.parametrize(
     ("tail", "sentence"),
     [
@@ -36,18 +32,17 @@ def test_events(event, sentence):
         ("his knee aches", "PersonX's knee aches."),
         ("the kettle boils", "The kettle boils."),
         ("y waves back", "PersonY waves back."),
+        ("to glorfy it", "PersonX glorfies it."),
         (" None. ", None),
         ("?", None),
     ],
 )
-def test_a_tails_form_does_not_give_its_relation_away(tail, sentence, relation):
-    assert tail_sentence(tail, relation) == sentence
+def test_a_tails_form_does_not_give_its_relation_away(tail, sentence):
+    assert tail_sentence(tail) == sentence
 
 
-def test_inflecting_imports_no_torch_and_leaves_spacy_importable():
-    script = (
-        "import importlib.util, sys; from cer_plugin.formats.atomic_sentences import tail_sentence;"
-        "tail_sentence('to row', 'xNeed');"
-        "sys.exit('torch' in sys.modules or not importlib.util.find_spec('spacy'))"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
+@pytest.mark.parametrize(
+    ("present", "past"), [("goes", "went"), ("is", "was"), ("never stops", "never stopped")]
+)
+def test_the_past_tense(present, past):
+    assert in_past_tense(f"PersonX {present} there.") == f"PersonX {past} there."

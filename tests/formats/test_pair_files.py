@@ -4,8 +4,10 @@ from collections import Counter
 import pytest
 
 from cer_plugin.errors import InputError, UserError
+from cer_plugin.files.read_options import ReadOptions
+from cer_plugin.formats.choice_files import read_questions
 from cer_plugin.formats.pair_files import read_pairs, read_unlabelled_pairs
-from cer_plugin.records import CAUSE, EFFECT, Pair
+from cer_plugin.records import CAUSE, EFFECT, NO_RELATION, Pair
 
 ECARE = {"index": 3, "premise": "Ice formed.", "hypothesis1": "Ann slid.", "hypothesis2": "It froze."}
 SUPERGLUE = {"idx": 3, "premise": "Ice formed.", "choice1": "Ann slid.", "choice2": "It froze."}
@@ -105,3 +107,49 @@ def test_other_columns_keep_their_typed_names_and_order(tmp_path):
     (for_training,) = read_pairs(path, keep_columns=False)
     assert for_training == pair
     assert not for_training.columns
+
+
+SHEET = "Case ID,Article,Cause,Effect,Causal?\n1,x,A.,B.,Yes\n2,y,C.,D.,no"
+YES_AND_NO = {"yes": CAUSE, "no": NO_RELATION}
+
+
+@pytest.mark.parametrize("content", ["EFFECT,id,Cause\nB.,,A.", '{"effect": "B.", "cause": "A."}'])
+def test_a_list_of_causes_and_effects_needs_no_labels(save, content):
+    assert list(read_pairs(save(content), labelled=True)) == [Pair("A.", "B.", CAUSE)]
+
+
+def test_options_name_a_sheets_own_columns_and_labels(save):
+    pairs = list(read_pairs(save(SHEET), options=ReadOptions(label_column="causal?", labels=YES_AND_NO)))
+    assert pairs == [Pair("A.", "B.", CAUSE), Pair("C.", "D.", NO_RELATION)]
+    assert pairs[0].columns == {"Case ID": "1", "Article": "x"}
+    turned = ReadOptions(first="effect", second="article", label_all=EFFECT)
+    assert next(read_pairs(save(SHEET), options=turned)) == Pair("B.", "x", EFFECT)
+    assert [*next(read_unlabelled_pairs(save(SHEET))).columns.values()] == ["1", "x", "A.", "B.", "Yes"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (SHEET, {}, "line 2: 'label' is missing; found Case ID, .* --label-column"),
+        (SHEET, {"label_column": "Causal?"}, "line 2: unknown Causal. 'Yes'.* --labels"),
+        (SHEET, {"first": "Reason", "second": "Effect"}, "no column 'Reason'"),
+        (SHEET, {"first": "Cause"}, "name both"),
+        (SHEET, {"labels": {"yes": "causes"}}, "unknown label 'causes'"),
+        ("cause,effect,label\nA.,B.,-1", {}, "hidden label"),
+        ("cause,effect,label\nA.,B.,noRelation", {"label_all": CAUSE}, "does not apply"),
+    ],
+)
+def test_labels_are_never_guessed(save, content, options, message):
+    with pytest.raises(UserError, match=message):
+        list(read_pairs(save(content), labelled=True, options=ReadOptions(**options)))
+
+
+def test_the_hugging_face_forms(save):
+    art = "observation_1,observation_2,hypothesis_1,hypothesis_2,label\nA.,D.,B.,C.,"
+    (question,) = read_questions(save(art + "2"))
+    assert question.choices[question.answer] == {"obs1": "A.", "hypothesis": "C.", "obs2": "D."}
+    for hidden in (art + "-1", json.dumps(SUPERGLUE | {"question": "cause", "label": -1})):
+        assert [question.answer for question in read_questions(save(hidden))] == [None]
+    names = "story_id," + "input_sentence_{}," * 4 + "sentence_quiz1,sentence_quiz2,answer_right_ending"
+    pairs = list(read_pairs(save(names.format(1, 2, 3, 4) + "\ns,A.,B.,C.,D.,E.,F.,2")))
+    assert (pairs[-1].sentence2, pairs[-1].id) == ("F.", "s")

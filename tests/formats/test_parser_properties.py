@@ -86,11 +86,17 @@ def test_damage_gives_valid_pairs_or_one_line_that_names_the_file(save, write):
     assert 200 < refused < 400
 
 
-def test_damaged_vectors_are_refused_or_of_one_width(save):
+def test_damage_to_one_line_of_vectors_is_refused_or_spares_the_others(save):
+    refused = 0
     for seed in range(300):
-        content = damaged(b"the 0.5 -1 2e-1\nkite 1 2 3\nRain 4 5 6\n", random.Random(seed))
+        line = damaged(b"kite 1 2 3", random.Random(seed))
         try:
-            vectors = read_vectors(save(content), {"the", "kite", "rain"})
+            vectors = read_vectors(
+                save(b"the 0.5 -1 2\n" + line + b"\nRain 4 5 6\n"), {"the", "kite", "rain"}
+            )
         except InputError:
+            refused += 1
             continue
-        assert len({vector.shape for vector in vectors.values()}) <= 1, seed
+        assert [vectors[word].tolist() for word in ("the", "rain")] == [[0.5, -1, 2], [4, 5, 6]], seed
+        assert "kite" not in vectors or vectors["kite"].shape == (3,), seed
+    assert 50 < refused < 250

@@ -13,11 +13,12 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from tqdm import tqdm
+from xopen import xopen
 
 from cer_plugin.corpus.fetch.catalogue import Download, File
 from cer_plugin.errors import UserError
 from cer_plugin.files.outputs import replacing
-from cer_plugin.files.text import DAMAGED_STREAM, open_binary
+from cer_plugin.files.streams import DAMAGED_STREAM
 
 _CHUNK_BYTES = 2**20
 _DAMAGED = (*DAMAGED_STREAM, tarfile.TarError, zipfile.BadZipFile, RuntimeError)
@@ -59,7 +60,7 @@ def _check_digest(download: Download, received: Path) -> None:
 def _members(download: Download, received: Path) -> Iterator[tuple[str, int | None, IO[bytes]]]:
     """The base name, size and content of each regular file."""
     try:
-        with open_binary(received) as stream:
+        with xopen(received, "rb", threads=0) as stream:
             if not download.is_archive:
                 yield download.files[0].name, None, stream
             elif download.name.endswith(".zip"):

@@ -10,13 +10,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import more_itertools
+
 from cer_plugin.corpus.mining import dumps
-from cer_plugin.corpus.mining.decoding import in_pieces, read_text
 from cer_plugin.corpus.mining.inputs import InputFile
 from cer_plugin.corpus.mining.layout import LINES, PROSE, WIKITEXT
+from cer_plugin.corpus.mining.pieces import in_pieces
 from cer_plugin.errors import InputError, describe
+from cer_plugin.files import streams
+from cer_plugin.files.parquet_rows import parquet_rows
 from cer_plugin.files.row import Row, excerpt, fold_name
-from cer_plugin.files.text import DAMAGED_STREAM, open_binary
+from cer_plugin.files.text import OLD_BOOKS, UNDECODED, decode
 
 _TEXT_FIELDS = ("text", "content", "body", "article", "raw_content")
 _PIECES_IN_A_PART = 32
@@ -55,11 +59,13 @@ class ReadingLog:
             listed.append(message if file.path in message else f"{file.path}: {message}")
 
 
-def read_blocks(file: InputFile, log: ReadingLog, text_field: str | None = None) -> Iterator[Block]:
+def read_blocks(
+    file: InputFile, log: ReadingLog, text_field: str | None = None, encoding: str | None = None
+) -> Iterator[Block]:
     """A fault goes into `log`. It ends the file, unless it is confined to one row."""
     empty = True
     try:
-        for title, layout, text in _texts(file, log, text_field):
+        for title, layout, text in _texts(file, log, text_field, encoding):
             if text and not text.isspace():
                 empty = False
                 yield Block(f"{file.name}#{title}" if title else file.name, file.source, layout, text)
@@ -69,14 +75,18 @@ def read_blocks(file: InputFile, log: ReadingLog, text_field: str | None = None)
         log.warnings.append(f"{file.path}: holds no text")
 
 
-def _texts(file: InputFile, log: ReadingLog, text_field: str | None) -> Iterator[tuple[str, str, str]]:
+def _texts(
+    file: InputFile, log: ReadingLog, text_field: str | None, encoding: str | None
+) -> Iterator[tuple[str, str, str]]:
     path = Path(file.path)
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise InputError(path, None, "is a pipe or a device, not a file")
-    if _is_parquet(path):
-        yield from _row_texts(dumps.parquet_rows(path, _wanted(text_field)), file, log, text_field)
+    data = more_itertools.peekable(streams.read_blocks(path, limited=False))
+    if data.peek(b"").startswith(streams.PARQUET):
+        yield from _row_texts(_parquet_records(path, data, text_field), file, log, text_field)
         return
-    pieces = read_text(path, lambda warning: log.warnings.append(f"{path}: {warning}"))
+    texts = decode(path, data, encoding, log.warnings.append, OLD_BOOKS)
+    pieces = in_pieces(_without_stray_bytes(texts, path, log))
     first = next(pieces, "")
     pieces = itertools.chain([first], pieces)
     opening = first.lstrip()[:2000]
@@ -100,12 +110,15 @@ def _texts(file: InputFile, log: ReadingLog, text_field: str | None) -> Iterator
             yield f"part {part + 1}" if part else "", PROSE, text
 
 
-def _is_parquet(path: Path) -> bool:
-    with open_binary(path) as stream:
-        try:
-            return stream.read(4) == b"PAR1"
-        except DAMAGED_STREAM as error:
-            raise InputError(path, 1, f"the file is truncated or damaged: {error}") from None
+def _without_stray_bytes(texts: Iterable[str], path: Path, log: ReadingLog) -> Iterator[str]:
+    """A corpus is often joined from many sources, and one odd byte should not cost the rest of it."""
+    warning = f"{path}: bytes that its encoding lacks were read as cp1252"
+    for text in texts:
+        if not text.isascii() and UNDECODED.search(text):
+            text = UNDECODED.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), text)
+            if log.warnings[-1:] != [warning]:
+                log.warnings.append(warning)
+        yield text
 
 
 def _pages(pieces: Iterable[str], header: re.Pattern[str]) -> Iterator[tuple[str, str]]:
@@ -133,8 +146,12 @@ def _without_licence(pieces: Iterable[str], first: str, left_out: Counter[str]) 
             in_licence ^= bool(edge)
 
 
-def _wanted(text_field: str | None) -> set[str]:
-    return {fold_name(name) for name in (*([text_field] if text_field else _TEXT_FIELDS), "id", "title")}
+def _parquet_records(path: Path, data: Iterable[bytes], text_field: str | None) -> Iterator[Row]:
+    fields = [text_field] if text_field else _TEXT_FIELDS
+    rows = more_itertools.peekable(parquet_rows(path, data, only=[*fields, "id", "title"]))
+    if rows:
+        _text_of(rows.peek(), fields)  # A missing column is one fault of the file, not one in each row.
+    return rows
 
 
 def _row_texts(
@@ -162,8 +179,9 @@ def _row_texts(
 def _text_of(row: Row, fields: Iterable[str]) -> str:
     name = next((name for name in fields if fold_name(name) in row.cells), None)
     if name is None:
-        found = ", ".join(list(row.cells)[:20]) or "nothing"
-        raise row.error(f"has no '{next(iter(fields))}' field; found {found}. Name it with --text-field")
+        raise row.error(
+            f"has no '{next(iter(fields))}' field; found {row.column_list}. Name it with --text-field"
+        )
     value = row.cells[fold_name(name)]
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "\n".join(value)

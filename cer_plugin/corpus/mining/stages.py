@@ -15,7 +15,7 @@ from cer_plugin.corpus.mining.stats import merged_stats
 from cer_plugin.corpus.mining.workspace import Plan, Workspace, write_json
 from cer_plugin.errors import InputError
 from cer_plugin.files.outputs import open_atomic, replacing
-from cer_plugin.files.text import DAMAGED_STREAM
+from cer_plugin.files.streams import DAMAGED_STREAM
 from cer_plugin.jobs.lock import claim
 from cer_plugin.jobs.running import run_stages
 from cer_plugin.jobs.work import Resources, Stage, Workload

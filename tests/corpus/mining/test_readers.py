@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cer_plugin.corpus.mining import decoding, dumps
+from cer_plugin.corpus.mining import dumps, pieces
 from cer_plugin.corpus.mining.inputs import find_inputs
 from cer_plugin.errors import InputError
 
@@ -88,6 +88,12 @@ def test_gutenberg_licence_is_removed_from_joined_books(mine_file, start, end):
     assert log.left_out["characters of Project Gutenberg licence"] > 4 * len(LICENCE)
 
 
+def test_a_stray_byte_costs_nothing_and_an_encoding_can_be_named(mine_file):
+    pairs, log = mine_file(f"{TEXT}\n\n".encode() + TEXT.encode("cp1252"))
+    assert sides(pairs) == [PAIR, PAIR] and len(log.warnings) == 1
+    assert sides(mine_file(TEXT.encode("mac_roman"), encoding="mac_roman")[0]) == [PAIR]
+
+
 def test_text_field_can_be_named(mine_file):
     for content in (json.dumps({"story": TEXT}), parquet(story=[TEXT])):
         assert sides(mine_file(content, text_field="story")[0]) == [PAIR]
@@ -124,7 +130,7 @@ def test_an_unreadable_file_is_logged_with_its_cause(mine_file, content, cause):
 
 
 def test_one_long_line_is_cut_without_losing_a_pair(mine_file, monkeypatch):
-    monkeypatch.setattr(decoding, "PIECE_CHARACTERS", 500)
+    monkeypatch.setattr(pieces, "PIECE_CHARACTERS", 500)
     pairs, _ = mine_file("The café was full. So we didn’t stay. It rained all day. " * 100)
     assert sides(pairs) == [PAIR] * 100
 
@@ -133,10 +139,10 @@ def test_one_long_line_is_cut_without_losing_a_pair(mine_file, monkeypatch):
 @given(st.lists(st.text("ab .\nT", max_size=90), max_size=6))
 def test_pieces_are_bounded_and_lose_nothing(texts):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(decoding, "PIECE_CHARACTERS", 16)
-        pieces = list(decoding.in_pieces(texts))
-    assert "".join(pieces) == "".join(texts)
-    assert all(0 < len(piece) <= 16 for piece in pieces)
+        patch.setattr(pieces, "PIECE_CHARACTERS", 16)
+        parts = list(pieces.in_pieces(texts))
+    assert "".join(parts) == "".join(texts)
+    assert all(0 < len(piece) <= 16 for piece in parts)
 
 
 def test_folders_and_globs_give_each_file_once_with_its_source(tmp_path):

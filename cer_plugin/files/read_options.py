@@ -1,0 +1,42 @@
+"""What a user can say about a file that its content does not."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cer_plugin.errors import UserError
+from cer_plugin.files.row import fold_name
+from cer_plugin.records import LABELS
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Each field has a command-line flag of the same name."""
+
+    encoding: str | None = None
+    """The text's encoding, such as "cp1251"."""
+    sheet: str | None = None
+    """The sheet of an Excel workbook."""
+    first: str | None = None
+    """The column that holds sentence 1."""
+    second: str | None = None
+    """The column that holds sentence 2."""
+    label_column: str | None = None
+    labels: Mapping[str, str] | None = None
+    """What the file's own labels mean, such as {"yes": "isCauseOf", "no": "noRelation"}."""
+    label_all: str | None = None
+    """The label of every row, for a file that has no label column."""
+
+    def __post_init__(self) -> None:
+        if (self.first is None) != (self.second is None):
+            raise UserError("name both the --first and the --second column, or neither")
+        columns = [fold_name(name) for name in (self.first, self.second, self.label_column) if name]
+        if len(set(columns)) < len(columns):
+            raise UserError("--first, --second and --label-column must name different columns")
+        if self.label_all and (self.label_column or self.labels):
+            raise UserError("--label-all cannot go with --label-column or --labels")
+        for label in (*(self.labels or {}).values(), self.label_all):
+            if label not in (*LABELS, None):
+                raise UserError(f"unknown label '{label}'; expected one of {', '.join(LABELS)}")
+
+
+NO_OPTIONS = ReadOptions()
