@@ -21,7 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--mirror", help="an address or a folder that holds each download as NAME/FILE")
     parser.add_argument("--retries", metavar="N", type=int, default=4, help="default: %(default)s")
-    parser.add_argument("--force", action="store_true", help="replace files that are there already")
+    parser.add_argument(
+        "--contact",
+        type=_contact,
+        default=os.environ.get("CER_CONTACT"),
+        help="an e-mail or web address to give the servers, as Wikimedia asks; the default is CER_CONTACT",
+    )
+    parser.add_argument("--force", action="store_true", help="fetch again, and set aside files that differ")
     parser.add_argument("--list", action="store_true", help="print each download's NAME/FILE and address")
 
 
@@ -30,9 +36,18 @@ def _name(text: str) -> str:
     return {"e-care": "ecare", "rocstories": ROC, "vectors": "glove"}.get(name, name)
 
 
+def _contact(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        raise argparse.ArgumentTypeError(f"expected an address in plain ASCII, not {text!r}")
+    return text.strip()
+
+
 def run(arguments: argparse.Namespace) -> int:
+    import pooch
+
     from cer_plugin.corpus.fetch.fetcher import Fetcher
 
+    pooch.get_logger().setLevel("WARNING")
     names = list(dict.fromkeys(arguments.names))
     if arguments.list:
         _list_downloads(names)
@@ -40,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.data and names != [ROC]:
         raise UserError("say where the data should go, with --data DIR or CER_DATA")
     data = Path(arguments.data or "$CER_DATA").expanduser()
-    fetcher = Fetcher(data, arguments.mirror, arguments.retries, arguments.force)
+    fetcher = Fetcher(data, arguments.mirror, arguments.retries, arguments.force, arguments.contact)
     status = 0
     for name in names:
         try:

@@ -16,7 +16,7 @@ from cer_plugin.records import Question
 
 LAYOUT = Layout(("reason", "claim", "warrant0", "warrant1"))
 
-_PUBLISHED_UNLABELLED, _PUBLISHED_TRUTH = "test-only-data.txt", "truth.txt"
+_PUBLISHED_UNLABELLED, _PUBLISHED_TRUTHS = "test-only-data.txt", ("truth.txt", "test-only-labels.txt")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ def read_arguments(
 ) -> Iterator[Argument]:
     """Either every row has a label or none has. With `truth`, labels are looked up there by id.
 
-    The published test-only-data.txt finds the truth.txt beside it.
+    The published test-only-data.txt finds the truth.txt or test-only-labels.txt beside it.
     """
     truth = truth or _published_truth(Path(path))
     answers = None if truth is None else read_answers(truth, options)
@@ -80,8 +80,8 @@ def read_arguments(
 
 
 def _published_truth(path: Path) -> Path | None:
-    truth = path.parent / _PUBLISHED_TRUTH
-    return truth if path.name == _PUBLISHED_UNLABELLED and truth.is_file() else None
+    names = _PUBLISHED_TRUTHS if path.name == _PUBLISHED_UNLABELLED else ()
+    return next(filter(Path.is_file, map(path.with_name, names)), None)
 
 
 def _look_up(row: Row, own_label: int | None, answers: dict[str, int], truth: PathLike | None) -> int:

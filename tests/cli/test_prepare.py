@@ -23,7 +23,8 @@ def put(root, files):
         (root / name).write_bytes(content)
 
 
-def test_only_what_is_missing_is_fetched_and_mined(tmp_path, capsys):
+def test_only_what_is_missing_is_fetched_and_mined(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("cer_plugin.corpus.fetch.fetcher.SHA256", {})
     data, mirror = tmp_path / "my data", tmp_path / "mirror"
     put(data, {"anli/train.jsonl": STORY_WITH_LABEL, "atomic/train.tsv": b"kept"})
     put(mirror, dict.fromkeys(["ecare/train.jsonl", "ecare/dev.jsonl"], b'{"ask-for": "cause"}'))

@@ -38,8 +38,9 @@ def test_reads_the_original_and_the_adversarial_layout(write, text):
     assert list(read_arguments(write(text))) == EXPECTED
 
 
-def test_labels_come_from_a_truth_file_by_id(write):
-    truth = write(TRUTH, "truth.txt")
+@pytest.mark.parametrize("name", ["truth.txt", "test-only-labels.txt"])
+def test_labels_come_from_a_truth_file_by_id(write, name):
+    truth = write(TRUTH, name)
     assert list(read_arguments(write(UNLABELLED), truth)) == EXPECTED
     assert list(read_arguments(write(UNLABELLED, "test-only-data.txt"))) == EXPECTED
     assert [argument.label for argument in read_arguments(write(UNLABELLED))] == [None, None]

@@ -1,20 +1,21 @@
 """Puts a data set's files in place. Unfinished work stays in a hidden folder, where no reader looks."""
 
 import errno
+import filecmp
 import logging
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import filelock
-
-from cer_plugin.corpus.fetch.catalogue import DataSet, Download
-from cer_plugin.corpus.fetch.transfer import NotFoundError, transfer
+from cer_plugin.corpus.fetch.catalogue import SHA256, DataSet, Download
+from cer_plugin.corpus.fetch.transfer import NotFoundError, UnavailableError, receive
 from cer_plugin.corpus.fetch.unpack import BadDownloadError, unpack
 from cer_plugin.errors import UserError
 from cer_plugin.files.outputs import replacing
+from cer_plugin.jobs.lock import claim
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +29,8 @@ class Fetcher:
     """An address or a folder that holds each download as NAME/FILE."""
     retries: int = 4
     force: bool = False
+    contact: str | None = None
+    """For the User-Agent."""
 
     def address(self, data_set: DataSet, download: Download) -> str:
         if self.mirror is None:
@@ -37,79 +40,68 @@ class Fetcher:
     def fetch(self, data_set: DataSet) -> list[Path]:
         """Get what is missing, or everything with `force`; return the new files."""
         folder = self.data / data_set.folder
-        placed: list[Path] = []
         with self._work_folder(data_set) as work:
             for download in data_set.downloads:
                 needed = [file for file in download.files if file.required] or download.files
-                if not self.force and all((folder / file.name).is_file() for file in needed):
-                    continue
-                try:
-                    placed += self._install(download, self.address(data_set, download), work, folder)
-                except NotFoundError as error:
-                    if download.required:
-                        raise NotFoundError(f"{error}; if it has moved, see --mirror") from None
-                    logger.warning("%s; going on without this optional file", error)
-        return placed
+                if self.force or not all((folder / file.name).is_file() for file in needed):
+                    self._stage(data_set, download, work)
+            # Required files go last, because they are what marks a download as done.
+            files = [file for download in data_set.downloads for file in download.files]
+            staged = [work / "unpacked" / file.name for file in sorted(files, key=lambda file: file.required)]
+            return self._place(list(filter(Path.exists, staged)), folder, data_set.name)
 
     @contextmanager
     def _work_folder(self, data_set: DataSet) -> Iterator[Path]:
         work = self.data / WORK_FOLDER / data_set.name
-        work.mkdir(parents=True, exist_ok=True)
-        try:
-            with filelock.FileLock(f"{work}.lock", blocking=False):
+        with claim(self.data, "cer fetch", work.with_suffix(".lock")):
+            shutil.rmtree(work / "unpacked", ignore_errors=True)
+            work.mkdir(exist_ok=True)
+            try:
                 yield work
-                shutil.rmtree(work)
-        except filelock.Timeout:
-            raise UserError(f"another `cer fetch` is writing it into {self.data}") from None
-        except OSError as error:
-            error.filename = error.filename or str(work)  # A full disk names no file.
-            raise
+            except OSError as error:
+                error.filename = error.filename or str(work)  # A full disk names no file.
+                raise
+            finally:
+                shutil.rmtree(work / "unpacked", ignore_errors=True)
+            shutil.rmtree(work)
 
-    def _install(self, download: Download, address: str, work: Path, folder: Path) -> list[Path]:
-        received = self._receive(download, address, work)
-        unpacked = work / "unpacked"
-        shutil.rmtree(unpacked, ignore_errors=True)
+    def _stage(self, data_set: DataSet, download: Download, work: Path) -> None:
+        name, address = f"{data_set.name}/{download.name}", self.address(data_set, download)
         try:
-            unpack(download, received, unpacked)
-            placed = self._place(download, unpacked, folder)
+            received = receive(download, address, SHA256.get(name), work, self.retries, self.contact)
+        except UnavailableError as error:
+            if isinstance(error, NotFoundError) and not download.required:
+                logger.warning("%s: %s; going on without this optional file", address, error)
+                return
+            by_hand = f"save it as FOLDER/{name} and add --mirror FOLDER"
+            raise UserError(f"{address}: {error}. To supply the file by hand, {by_hand}") from None
+        try:
+            unpack(download, received, work / "unpacked")
         except BadDownloadError as error:
-            (work / download.name).unlink(missing_ok=True)
+            received.unlink()
             raise UserError(f"{address}: {error}") from None
-        finally:
-            shutil.rmtree(unpacked, ignore_errors=True)
-        (work / download.name).unlink(missing_ok=True)
-        return placed
 
-    def _receive(self, download: Download, address: str, work: Path) -> Path:
-        if not address.lower().startswith(("http://", "https://")):
-            if not Path(address).is_file():
-                raise NotFoundError(f"{address}: no such file")
-            return Path(address)
-        received = work / download.name
-        if not received.exists():
-            transfer(
-                address,
-                received,
-                max_bytes=download.max_bytes,
-                retries=self.retries,
-                needs_length=not download.is_archive,
-            )
-        return received
-
-    def _place(self, download: Download, unpacked: Path, folder: Path) -> list[Path]:
+    def _place(self, staged: list[Path], folder: Path, name: str) -> list[Path]:
+        """All that differs leaves before anything arrives, so new labels never sit beside old rows."""
+        new = [file for file in staged if not _is_same(file, folder / file.name)]
+        if different := [folder / file.name for file in new if (folder / file.name).exists()]:
+            if not self.force:
+                raise UserError(
+                    f"{different[0]} differs from the published file, so the missing files may not fit it; "
+                    "--force sets it aside and fetches them all"
+                )
+            aside = tempfile.mkdtemp(prefix=f"replaced-{name}-", dir=self.data / WORK_FOLDER)
+            logger.warning("%s: the earlier files that differ are moved to %s", name, aside)
+            for file in different:
+                shutil.move(file, aside)
         folder.mkdir(parents=True, exist_ok=True)
-        placed = []
-        # Required files go last, because they are what marks a download as done.
-        for file in sorted(download.files, key=lambda file: file.required):
-            new, target = unpacked / file.name, folder / file.name
-            if not new.exists():
-                logger.warning("%s does not hold the optional file %s", download.name, file.name)
-            elif target.is_file() and not self.force:
-                logger.warning("%s is kept as it is; --force replaces it", target)
-            else:
-                _move(new, target)
-                placed.append(target)
-        return placed
+        for file in new:
+            _move(file, folder / file.name)
+        return [folder / file.name for file in new]
+
+
+def _is_same(new: Path, old: Path) -> bool:
+    return old.is_file() and filecmp.cmp(new, old, shallow=False)
 
 
 def _move(source: Path, target: Path) -> None:

@@ -1,10 +1,10 @@
 """Checks a download and takes the wanted files out of it.
 
 Members are matched by their base name and written under the catalogue's names, so no path, link or
-permission in an archive reaches the disk.
+permission in an archive reaches the disk. pooch's own unpackers trust those paths, and set no limit on size.
 """
 
-import hashlib
+import logging
 import re
 import tarfile
 import zipfile
@@ -20,6 +20,8 @@ from cer_plugin.errors import UserError
 from cer_plugin.files.outputs import replacing
 from cer_plugin.files.streams import DAMAGED_STREAM
 
+logger = logging.getLogger(__name__)
+
 _CHUNK_BYTES = 2**20
 _DAMAGED = (*DAMAGED_STREAM, tarfile.TarError, zipfile.BadZipFile, RuntimeError)
 _WEB_PAGE = re.compile(r"\W*<(!doctype html|html)", re.IGNORECASE)
@@ -31,7 +33,6 @@ class BadDownloadError(UserError):
 
 def unpack(download: Download, received: Path, folder: Path) -> None:
     """Write those of `download.files` that `received` holds into `folder`."""
-    _check_digest(download, received)
     wanted = {file.name: file for file in download.files}
     found = set()
     # A failed read is raised inside the generators, so it is never confused with a failed write here.
@@ -47,14 +48,8 @@ def unpack(download: Download, received: Path, folder: Path) -> None:
                 progress.update(output.write(chunk))
     if missing := [file.name for file in download.files if file.required and file.name not in found]:
         raise BadDownloadError(f"does not hold {', '.join(missing)}")
-
-
-def _check_digest(download: Download, received: Path) -> None:
-    if download.sha256:
-        with received.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if digest != download.sha256:
-            raise BadDownloadError(f"its SHA-256 is {digest}, but should be {download.sha256}")
+    for name in wanted.keys() - found:
+        logger.warning("%s does not hold the optional file %s", download.name, name)
 
 
 def _members(download: Download, received: Path) -> Iterator[tuple[str, int | None, IO[bytes]]]:

@@ -5,22 +5,28 @@ import threading
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
+from unittest import mock
 
+import pooch
 import pytest
 
 from cer_plugin.cli import main
 from cer_plugin.corpus.fetch import transfer
+from cer_plugin.corpus.fetch.catalogue import SHA256
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         mirror, name = self.server, self.path.lstrip("/")
         mirror.requests.append((name, self.headers.get("Range")))
+        mirror.agents.add(self.headers["User-Agent"])
         fault = mirror.faults[name].pop(0) if mirror.faults[name] else None
         if isinstance(fault, int) or name not in mirror.files:
             self.send_response(fault or 404)
             if fault == 429:
-                self.send_header("Retry-After", "7")
+                self.send_header("Retry-After", mirror.retry_after)
+            elif fault == 302:
+                self.send_header("Location", self.path)
             self.send_header("Content-Length", "0")
             self.end_headers()
             return
@@ -54,7 +60,9 @@ def mirror(monkeypatch):
     server.url = f"http://127.0.0.1:{server.server_port}"
     server.files, server.faults, server.requests, server.pauses = {}, defaultdict(list), [], []
     server.stalled, server.released = threading.Event(), threading.Event()
-    monkeypatch.setattr(transfer, "time", SimpleNamespace(sleep=server.pauses.append))
+    server.agents, server.retry_after = set(), "7"
+    for module in (transfer, pooch.core):
+        monkeypatch.setattr(module, "time", SimpleNamespace(sleep=server.pauses.append))
     threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
     yield server
     server.released.set()
@@ -69,4 +77,6 @@ def data(tmp_path):
 
 @pytest.fixture
 def fetch(mirror, data):
-    return lambda *arguments: main(["fetch", "--data", str(data), "--mirror", mirror.url, *arguments])
+    """The tests' files are not the published ones, so only COPA's hash stays."""
+    with mock.patch.dict(SHA256, {name: SHA256[name] for name in ["copa/COPA-resources.tgz"]}, clear=True):
+        yield lambda *arguments: main(["fetch", "--data", str(data), "--mirror", mirror.url, *arguments])

@@ -8,13 +8,16 @@ import random
 import subprocess
 import sys
 import tarfile
+import time
 import zipfile
+from email.utils import formatdate
 from pathlib import Path
 
 import pytest
 
+from cer_plugin import __version__
 from cer_plugin.cli import main
-from cer_plugin.corpus.fetch.catalogue import DATA_SETS
+from cer_plugin.corpus.fetch.catalogue import DATA_SETS, SHA256
 
 ARCT = b"#id\twarrant0\twarrant1\n1\ta\tb\n"
 ECARE = b'{"ask-for": "cause"}\n'
@@ -25,6 +28,15 @@ ANLI = {
     "dev-labels.lst": b"2\n",
 }
 ATOMIC = {f"v4_atomic_{split}.csv": f"event,xEffect\n{split}\n".encode() for split in ("trn", "dev", "tst")}
+CAUSAL = {
+    **{
+        f"delta-causal/shuffled_{part}.csv": b"cause,long_term_effect\n" for part in ("train", "val_extended")
+    },
+    **{f"wikiwhy/{column}.json": b'{"%s": {}}' % column.encode() for column in ("cause", "effect")},
+    **{f"cnc/{split}_subtask2_grouped.csv": b"text,causal_text_w_pairs\n" for split in ("train", "dev")},
+    "copes/COPES.json": b'{"story": []}\n',
+    "copes/split_idx_42.json": b'{"valid": []}\n',
+}
 VECTORS = b"the 0.1 -0.2\n" + random.Random(0).randbytes(150_000).hex().encode()
 ANLI_ZIP, ATOMIC_TGZ = "anli/alphanli-train-dev.zip", "atomic/atomic_data.tgz"
 GLOVE_ZIP, GLOVE_FILE = "glove/glove.840B.300d.zip", "vectors/glove.840B.300d.txt"
@@ -71,14 +83,15 @@ def glove(mirror):
     return mirror.files[GLOVE_ZIP]
 
 
-def test_every_data_set_lands_in_the_layout(fetch, mirror, data, glove, monkeypatch, caplog):
+def test_every_data_set_lands_in_the_layout(fetch, mirror, data, glove, caplog):
     splits = ("train", "dev", "test")
-    arct = {f"{split}-full.txt": ARCT for split in splits} | {"truth.txt": b"# labels\n"}
+    arct = {f"{split}-full.txt": ARCT for split in splits} | {"test-only-labels.txt": b"# labels\n"}
     adversarial = {f"{split}-adv-negated.csv": ARCT for split in splits}
     ecare = {"train.jsonl": ECARE, "dev.jsonl": ECARE, "LICENSE": b"MIT\n"}
     copa = {"copa-dev.xml": b'<?xml version="1.0"?>\n', "copa.dtd": b"<!ELEMENT p ANY>\n"}
     copa_archive = tarred(under("COPA-resources/datasets", copa))
-    change_download(monkeypatch, "copa", sha256=hashlib.sha256(copa_archive).hexdigest())
+    SHA256["copa/COPA-resources.tgz"] = hashlib.sha256(copa_archive).hexdigest()
+    mirror.files |= CAUSAL
     mirror.files |= under("arct", arct) | under("arct-adversarial", adversarial) | under("ecare", ecare)
     mirror.files["copa/COPA-resources.tgz"] = copa_archive
     mirror.files[ANLI_ZIP] = zipped(ANLI | {"__MACOSX/._dev.jsonl": b"\0"})
@@ -93,6 +106,7 @@ def test_every_data_set_lands_in_the_layout(fetch, mirror, data, glove, monkeypa
         **under("atomic", ATOMIC),
         **under("copa", copa),
         **under("ecare", ecare),
+        **CAUSAL,
         GLOVE_FILE: VECTORS,
         "text/wikipedia/simplewiki.xml": b"<mediawiki/>",
     }
@@ -100,17 +114,48 @@ def test_every_data_set_lands_in_the_layout(fetch, mirror, data, glove, monkeypa
     assert not any(path.stat().st_size for path in (data / ".fetch").rglob("*"))
 
 
-def test_files_are_kept_unless_forced(fetch, mirror, data):
+def test_the_catalogue_is_pinned():
+    downloads = {f"{name}/{one.name}": one for name, each in DATA_SETS.items() for one in each.downloads}
+    assert SHA256.keys() <= downloads.keys() and "ecare/dev.jsonl" in SHA256
+    commits = [one.url.split("/")[5] for one in downloads.values() if "githubusercontent" in one.url]
+    assert {len(commit) for commit in commits} == {40}
+
+
+def test_new_labels_never_join_other_rows_and_force_loses_nothing(fetch, mirror, data, capsys):
     mirror.files[ANLI_ZIP] = zipped(ANLI)
     fetch("anli")
+    (data / "anli/dev-labels.lst").unlink()
+    assert fetch("anli") == 0
     (data / "anli/dev.jsonl").write_bytes(b"edited")
     assert fetch("anli") == 0
-    assert len(mirror.requests) == 1
-    (data / "anli/train.jsonl").unlink()
-    assert fetch("anli") == 0
-    assert visible(data) == under("anli", ANLI | {"dev.jsonl": b"edited"})
+    assert len(mirror.requests) == 2
+    (data / "anli/dev-labels.lst").unlink()
+    before = visible(data)
+    assert fetch("anli") == 1
+    assert "dev.jsonl differs from the published file" in capsys.readouterr().err
+    assert visible(data) == before
     assert fetch("anli", "--force") == 0
     assert visible(data) == under("anli", ANLI)
+    assert [file.read_bytes() for file in data.glob(".fetch/replaced-anli-*/*")] == [b"edited"]
+
+
+def test_a_data_sets_files_are_replaced_together(fetch, mirror, data):
+    old = under("ecare", dict.fromkeys(["train.jsonl", "dev.jsonl"], ECARE))
+    mirror.files = dict(old)
+    fetch("ecare")
+    mirror.files = dict.fromkeys(old, ECARE * 2)
+    mirror.faults["ecare/dev.jsonl"] = [403]
+    assert fetch("ecare", "--force") == 1
+    assert visible(data) == old
+    assert fetch("ecare", "--force") == 0
+    assert visible(data) == mirror.files
+
+
+def test_the_servers_are_told_who_asks(fetch, mirror, glove, monkeypatch):
+    fetch("glove")
+    monkeypatch.setenv("CER_CONTACT", "me@lab.example")
+    fetch("glove", "--force")
+    assert mirror.agents == {f"cer-plugin/{__version__}", f"cer-plugin/{__version__} (me@lab.example)"}
 
 
 def test_a_folder_serves_as_a_mirror_and_is_left_alone(fetch, data, tmp_path):
@@ -124,35 +169,43 @@ def test_a_folder_serves_as_a_mirror_and_is_left_alone(fetch, data, tmp_path):
 
 
 def test_a_busy_server_is_retried_with_longer_pauses(fetch, mirror, data, glove):
-    mirror.faults[GLOVE_ZIP] = [503, 500, 429]
+    mirror.faults[GLOVE_ZIP] = [503, 302, 500, 429]
     assert fetch("glove") == 0
-    assert mirror.pauses == [1, 2, 7]
+    assert mirror.pauses == [1, 2, 7, 3]
     assert visible(data) == {GLOVE_FILE: VECTORS}
 
 
-def test_broken_downloads_continue_for_as_long_as_they_gain(fetch, mirror, data, glove):
+def test_a_long_pause_is_not_cut_short(fetch, mirror, glove, capsys):
+    mirror.faults[GLOVE_ZIP], mirror.retry_after = [429], formatdate(time.time() + 3600, usegmt=True)
+    assert fetch("glove") == 1
+    assert "a pause of 60 minutes" in capsys.readouterr().err and len(mirror.requests) == 1
+
+
+def test_broken_downloads_continue(fetch, mirror, data, glove):
     mirror.faults[GLOVE_ZIP] = ["cut"] * 3
-    assert fetch("glove", "--retries", "1") == 0
-    assert mirror.requests[1] == (GLOVE_ZIP, f"bytes={len(glove) // 2}-")
+    assert fetch("glove") == 0
+    starts = [int(start[6:-1]) for _, start in mirror.requests[1:]]
+    assert 0 < starts[0] < starts[1] < starts[2]
     assert visible(data) == {GLOVE_FILE: VECTORS}
 
 
 @pytest.mark.parametrize("fault", [None, "ignore If-Range", 416])
 def test_two_versions_of_a_file_are_not_joined(fetch, mirror, data, fault):
-    mirror.files = under("ecare", {"train.jsonl": ECARE + b"old\n" * 50, "dev.jsonl": ECARE})
+    mirror.files = under("ecare", {"train.jsonl": ECARE + b"old\n" * 50_000, "dev.jsonl": ECARE})
     mirror.faults["ecare/train.jsonl"] = ["cut", fault]
     assert fetch("ecare", "--retries", "0") == 1
     assert visible(data) == {}
-    mirror.files["ecare/train.jsonl"] = ECARE + b"new\n" * 50
+    mirror.files["ecare/train.jsonl"] = ECARE + b"new\n" * 50_000
     assert fetch("ecare") == 0
     assert visible(data) == mirror.files
 
 
-def test_content_encoding_changes_neither_checksums_nor_files(fetch, mirror, data, monkeypatch):
+def test_content_encoding_changes_neither_checksums_nor_files(fetch, mirror, data):
     mirror.files = under("ecare", dict.fromkeys(["train.jsonl", "dev.jsonl"], gzip.compress(ECARE)))
     mirror.files[ATOMIC_TGZ] = tarred(ATOMIC)
     mirror.faults.update({name: ["call it encoded"] for name in mirror.files})
-    change_download(monkeypatch, "atomic", sha256=hashlib.sha256(tarred(ATOMIC)).hexdigest())
+    SHA256[ATOMIC_TGZ] = hashlib.sha256(tarred(ATOMIC)).hexdigest()
+    SHA256["ecare/dev.jsonl"] = hashlib.sha256(ECARE).hexdigest()
     assert fetch("ecare", "atomic") == 0
     assert visible(data)["ecare/dev.jsonl"] == ECARE
 
@@ -160,13 +213,13 @@ def test_content_encoding_changes_neither_checksums_nor_files(fetch, mirror, dat
 @pytest.mark.parametrize(
     ("name", "content", "faults", "message"),
     [
-        ("ecare/train.jsonl", ECARE, [404], "404 Not Found; if it has moved"),
-        ("ecare/train.jsonl", ECARE, [403], "403 Forbidden"),
+        ("ecare/train.jsonl", ECARE, [404], "404 Not Found. To supply the file by hand"),
+        ("ecare/train.jsonl", ECARE, [403], "save it as FOLDER/ecare/train.jsonl and add --mirror"),
         ("ecare/train.jsonl", ECARE, [503] * 5, "503 Service Unavailable"),
         ("ecare/train.jsonl", ECARE * 9, ["no length"], "gives no length"),
         ("ecare/train.jsonl", b"<html>Sign in</html>", [], "not the expected data"),
         ("ecare/train.jsonl", b"", [], "is empty"),
-        ("copa/COPA-resources.tgz", tarred({"copa-dev.xml": b"<?xml"}), [], "should be 5145348834d2"),
+        ("copa/COPA-resources.tgz", tarred({"copa-dev.xml": b"<?xml"}), [], "expected 5145348834d2"),
         (ANLI_ZIP, zipped(ANLI), ["no length"], "truncated"),
         (ANLI_ZIP, zipped(ATOMIC), [], "does not hold train.jsonl"),
         (ANLI_ZIP, zipped(ANLI | {"dev.jsonl": ECARE}), [], "dev.jsonl is not the expected data"),
@@ -290,7 +343,7 @@ def test_the_folder_may_be_on_another_disk(fetch, data, glove, monkeypatch):
     rename = Path.replace
 
     def within_one_folder(source, target):
-        if source.parent != target.parent:
+        if source.parent != Path(target).parent:
             raise OSError(errno.EXDEV, "Invalid cross-device link")
         return rename(source, target)
 
