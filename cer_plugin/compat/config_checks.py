@@ -58,7 +58,7 @@ def _check_validation(config: dict[str, Any], overrides: Mapping[str, Any]) -> N
 
 
 def _check_vectors(config: dict[str, Any], overrides: Mapping[str, Any], settings: Settings) -> None:
-    if settings.get("CER_VECTORS") == "random":
+    if settings.get("CER_VECTORS") == "random" or settings.get("CER_INIT"):
         return
     for name, section in _sections("model", config.get("model")):
         key = _VECTOR_KEYS.get(_type(section))

@@ -14,6 +14,7 @@ from cer_plugin.files.text import PathLike
 from cer_plugin.formats.choice_files import question_from_row, read_questions
 from cer_plugin.records import Question
 from cer_plugin.sampling.held_out import PARTS, part_of
+from cer_plugin.sampling.pair_split import at_least_one
 
 
 @DatasetReader.register("anli")
@@ -26,7 +27,7 @@ class AnliReader(StreamingReader):
         if part not in (None, *PARTS):
             raise UserError(f"unknown part '{part}'; expected {' or '.join(PARTS)}")
         questions = (one for one in read_questions(path, labels) if part is None or part_of(one) == part)
-        for question in self.shard_iterable(questions):
+        for question in self.shard_iterable(at_least_one(questions, path)):
             yield self.instance(question, path)
 
     @overrides(check_signature=False)

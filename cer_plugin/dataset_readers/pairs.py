@@ -33,7 +33,7 @@ class PairReader(StreamingReader):
         split = PairSplit.open(local_copy(file_path), self.format)
         if self.max_instances is not None:
             # It is kept in the archive, so it cuts what `evaluate` reads too.
-            logger.warning("reading at most %d pairs of each file (max_instances)", self.max_instances)
+            logger.warning("reading at most %d pairs of each data path (max_instances)", self.max_instances)
         indexed, pairs = split.indexed()
         for number, pair in self.shard_iterable(enumerate(pairs)):
             if number == 0:

@@ -1,4 +1,4 @@
-"""The one rule that gives a dev part to a corpus that comes without one."""
+"""What is kept out of training: files named dev or test, and by one rule a part of any other corpus."""
 
 import re
 
@@ -6,7 +6,18 @@ from cer_plugin.records import Pair, PosedQuestion, sentence_key
 from cer_plugin.sampling.keys import digest
 
 PARTS = ("train", "dev")
+SPLIT_WORDS = {
+    **dict.fromkeys(["train", "training", "trn"], "train"),
+    **dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev"),
+    **dict.fromkeys(["test", "testing", "tst"], "test"),
+}
 _DEV_PERCENT = 5
+
+
+def named_split(file_name: str) -> str | None:
+    """By the last such word in the name, as in copa-dev.xml or v4_atomic_trn.csv."""
+    words = re.findall("[a-z]+", file_name.lower())
+    return next((SPLIT_WORDS[word] for word in reversed(words) if word in SPLIT_WORDS), None)
 
 
 def part_of(item: Pair | PosedQuestion) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import more_itertools
 from pydantic import ValidationError
@@ -19,7 +19,7 @@ from cer_plugin.formats import story_pairs
 from cer_plugin.formats.pair_files import read_pairs
 from cer_plugin.formats.roc import AnliStories
 from cer_plugin.records import Pair
-from cer_plugin.sampling.held_out import PARTS, part_of
+from cer_plugin.sampling.held_out import PARTS, named_split, part_of
 from cer_plugin.sampling.negatives import NegativeSampler
 from cer_plugin.sampling.preparation import Preparation
 from cer_plugin.settings import missing_data
@@ -29,6 +29,9 @@ logger = logging.getLogger(__name__)
 _DATA_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".xml"}
 _OBJECT_KEYS = {"path", "part", "without_stories", "format", "prepare"}
 _ID_PARTS = ("even", "odd")
+
+
+_Item = TypeVar("_Item")
 
 
 class Source(NamedTuple):
@@ -52,9 +55,14 @@ class PairSplit:
         "odd" and "even" go by id. Its `without_stories` lists aNLI files, whose stories are left out of ROC.
         Its `format` overrides the reader's, and its `prepare` is a `Preparation` for each of its files.
         """
-        return PairSplit(tuple(_sources(data_path)), format)
+        if not (sources := tuple(_sources(data_path))):
+            raise UserError("a data path is an empty list")
+        return PairSplit(sources, format)
 
     def pairs(self, *, labelled: bool = False, quiet: bool = False) -> Iterator[Pair]:
+        return at_least_one(self._pairs(labelled, quiet), self.sources[0].file)
+
+    def _pairs(self, labelled: bool, quiet: bool) -> Iterator[Pair]:
         for source in self.sources:
             pairs = (pair for pair in self._read(source, labelled, quiet) if _is_in_part(pair, source))
             if source.preparation is None:
@@ -109,6 +117,14 @@ def _received(split: PairSplit, versions: object) -> IndexedSplit:
     return IndexedSplit(split)
 
 
+def at_least_one(items: Iterable[_Item], path: str) -> Iterator[_Item]:
+    """With nothing to validate on, the first epoch would pass for the best."""
+    counted = more_itertools.countable(items)
+    yield from counted
+    if not counted.items_seen:
+        raise InputError(path, None, "has no rows left by the data path's settings, such as its part")
+
+
 def _anli_stories(files: tuple[str, ...]) -> AnliStories:
     for file in map(Path, files):
         if not file.exists():
@@ -132,7 +148,12 @@ def _sources(data_path: Any) -> Iterator[Source]:
         settings = given.get("part"), anli_files, given.get("format"), _preparation(given.get("prepare"))
         yield from (Source(source.file, *settings) for source in _sources(given["path"]))
     else:
-        yield from (Source(str(file)) for file in data_files(data_path))
+        files = data_files(data_path)
+        named = {named_split(file.name): file.name for file in files}
+        if "train" in named and (held_out := named.get("dev") or named.get("test")):
+            cause = f"holds both {named['train']} and {held_out}, which would be read as one; name the files"
+            raise InputError(data_path, None, cause)
+        yield from (Source(str(file)) for file in files)
 
 
 def _preparation(settings: Any) -> Preparation | None:

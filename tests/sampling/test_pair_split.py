@@ -52,3 +52,15 @@ def test_faults_are_named(save, tmp_path):
     ]:
         with pytest.raises(UserError, match=message):
             PairSplit.open(path)
+
+
+def test_a_folder_of_several_splits_is_not_read_as_one(save):
+    files = [save(table([n]), name) for n, name in enumerate(["train.csv", "copa-dev.csv"])]
+    with pytest.raises(UserError, match=r"holds both train\.csv and copa-dev\.csv"):
+        PairSplit.open(files[0].parent)
+    assert len(list(PairSplit.open(files).pairs())) == 2
+
+
+def test_an_empty_part_is_an_error(save):
+    with pytest.raises(UserError, match="has no rows left"):
+        list(PairSplit.open({"path": save(table([1])), "part": "dev"}).pairs())

@@ -29,7 +29,7 @@ function(profile='cpu')
     { name: 'mined', title: 'Mined pairs, test', evaluation: { data: data('cer', 'test') } },
   ];
   {
-    title: 'The recommended model',
+    title: 'The mixture model',
     notes: if profile == 'paper' then [] else ["A probe has its profile's backbone, and sees half of its rows."],
     evaluations: { [set.name]: set.evaluation for set in sets },
     systems: std.map(archive, names) + std.map(probe, names),

@@ -1,4 +1,4 @@
-// What helps the recommended model, in short runs. It selects, so it never reads COPA's even ids
+// What helps the mixture model, in short runs. It selects, so it never reads COPA's even ids
 // or e-CARE's dev file. Needs CER_DATA.
 local causal = import '../lib/causal.libsonnet';
 local environment = import '../lib/environment.libsonnet';
@@ -57,7 +57,7 @@ function(profile='cpu')
     system('no_anli', 'Without aNLI', {}, on(causal.training({ atomic: 4300, cer: 2100, ecare: 3600 }))),
   ];
   {
-    title: 'The recipe of the recommended model',
+    title: 'The recipe of the mixture model',
     notes: ['Each run sees 10,000 pairs once. A row names how it differs from the starting recipe.'],
     seeds: if profile == 'paper' then [1, 2, 3] else [1],
     evaluations: { copa: causal.part('copa', 'dev', 'odd'), ecare: causal.part('ecare', 'train', 'dev') },

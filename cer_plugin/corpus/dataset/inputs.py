@@ -1,22 +1,16 @@
 """Finds the files behind the command's arguments."""
 
 import json
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from cer_plugin.corpus.dataset.folder import OWN_FILES
 from cer_plugin.corpus.dataset.spool import UNASSIGNED
 from cer_plugin.errors import InputError
-from cer_plugin.files.dataset_manifest import SPLIT_FILES, read_manifest
+from cer_plugin.files.dataset_manifest import SPLIT_FILES, SPLITS, read_manifest
 from cer_plugin.files.versions import MINED_CORPUS, check_version
+from cer_plugin.sampling.held_out import SPLIT_WORDS, named_split
 from cer_plugin.sampling.pair_split import data_files, name_passed_over
-
-_SPLIT_WORDS = {
-    **dict.fromkeys(["train", "training", "trn"], 0),
-    **dict.fromkeys(["dev", "development", "val", "valid", "validation"], 1),
-    **dict.fromkeys(["test", "testing", "tst"], 2),
-}
 
 
 def input_files(paths: Iterable[Path]) -> dict[Path, int]:
@@ -30,9 +24,9 @@ def input_files(paths: Iterable[Path]) -> dict[Path, int]:
 
 
 def _named_split(file: Path, argument: Path) -> int:
-    """By the last such word in its name, or else by the folder that was given: copa-dev.xml, test/a.csv."""
-    words = [argument.name.lower(), *re.findall("[a-z]+", file.name.lower())]
-    return next((_SPLIT_WORDS[word] for word in reversed(words) if word in _SPLIT_WORDS), UNASSIGNED)
+    """By its own name, or else by that of the folder that was given, as in test/a.csv."""
+    name = named_split(file.name) or SPLIT_WORDS.get(argument.name.lower())
+    return SPLITS.index(name) if name else UNASSIGNED
 
 
 def _files(path: Path) -> list[Path]:
