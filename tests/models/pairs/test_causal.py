@@ -39,16 +39,19 @@ def data(data_folder, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def archive(train_config, data, tiny_mpnet):
-    overrides = {"trainer.num_epochs": 4, "trainer.optimizer.lr": 3e-3, "model.encoder.frozen_layers": 1}
-    # So that a tiny model beats chance on its validation data.
-    overrides |= {"validation_data_path": str(data / "atomic/train.tsv"), "model.similarity": 1}
+    overrides = {"trainer.num_epochs": 2, "trainer.optimizer.lr": 3e-3, "model.encoder.frozen_layers": 1}
     return train_config("causal", overrides, backbone=tiny_mpnet, data=None, CER_DATA=str(data))
 
 
-def test_the_archive_holds_the_temperature_with_the_least_validation_loss(archive):
-    model = load_archive(archive).model.eval()
-    paths = json.loads(archive.with_name("config.json").read_bytes())["validation_data_path"]
-    rows = [instance["pairs"] for instance in PairReader().read(paths)]
+def test_the_archive_holds_the_temperature_with_the_least_validation_loss(train_config, save):
+    # The training pairs, and a few with the wrong label: the model beats chance, and is too sure of itself.
+    text = (ROOT / "fixtures/pairs.jsonl").read_text(encoding="utf-8")
+    dev = save(text.replace(CAUSE, EFFECT, 2))
+    overrides = {"model.calibrated": True, "trainer.num_epochs": 20, "trainer.optimizer.lr": 5e-3}
+    model = load_archive(
+        train_config("bert_mul", overrides | {"validation_data_path": str(dev)})
+    ).model.eval()
+    rows = [instance["pairs"] for instance in PairReader().read(dev)]
     fitted, losses = float(model.temperature_to_fit()), []
     for factor in (1, 0.9, 1.1):
         model.temperature_to_fit().fill_(fitted * factor)
