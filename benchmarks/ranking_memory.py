@@ -9,6 +9,7 @@ from workload import BACKBONES, machine, print_table, untrained_model
 
 from cer_plugin import CausalScorer
 from cer_plugin.formats.pair_files import read_pairs
+from cer_plugin.nn.memory import reuse_batch_memory
 
 MEMORY_CAP = 8 * 2**30
 
@@ -18,6 +19,7 @@ def main() -> None:
     parser.add_argument("pairs", help="e-CARE's train.jsonl")
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
     arguments = parser.parse_args()
+    reuse_batch_memory()  # As `cer rank` does.
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
     sentences = [text for pair in read_pairs(arguments.pairs) for text in (pair.sentence1, pair.sentence2)]
     scorer = CausalScorer(untrained_model(BACKBONES["MiniLM"]), "cpu", progress=False)

@@ -18,6 +18,7 @@ from cer_plugin import CausalScorer
 from cer_plugin.formats.pair_files import read_pairs
 from cer_plugin.models.pairs.pair_classifier import PairClassifier
 from cer_plugin.nn import kernels
+from cer_plugin.nn.memory import reuse_batch_memory
 
 BATCH_SIZES = (8, 16, 32, 64, 128)
 INT8_BACK_ENDS = ("torch_int8", "onnx_int8", "openvino_int8")
@@ -111,6 +112,7 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=256, help="pairs of each job that the peer is timed on")
     parser.add_argument("--rounds", type=int, default=2)
     arguments = parser.parse_args()
+    reuse_batch_memory()  # As `cer rank` does.
     jobs = workloads(arguments.pairs)
     backbones, build = (
         (PROFILES, untrained_causal_model) if arguments.causal else (BACKBONES, untrained_model)

@@ -24,10 +24,15 @@ def test_a_format_1_archive_scores_as_it_did():
     assert CausalScorer.load(FIXTURES / "archive_v1.tar.gz").score([PAIR])[0] == SCORES_WHEN_STORED
 
 
+def test_a_format_1_exported_folder_scores_as_it_did():
+    assert CausalScorer.load(FIXTURES / "exported_v1").score([PAIR])[0] == SCORES_WHEN_STORED
+
+
 def test_a_format_1_cache_still_fits_its_archive(tmp_path):
     scorer = CausalScorer.load(FIXTURES / "archive_v1.tar.gz")
     saved = scorer.load_cache(shutil.copy(FIXTURES / "cache_v1.sqlite", tmp_path))
-    assert all(sentence in saved for sentence in PAIR)
+    scorer.save_cache(tmp_path / "cache_v1.sqlite", ["It rained."])
+    assert all(sentence in saved for sentence in (*PAIR, "It rained."))
     assert scorer.score([PAIR])[0] == SCORES_WHEN_STORED
 
 
@@ -66,6 +71,8 @@ def test_registered_names_resolve_to_this_plugin(kind, names):
         "dataset": "--output --seed --split --split-by --reverse --reverse-evaluation --negatives --anli",
         "prepare": "--data --mirror",
         "rank": "--candidates --relation --top --json --cache --precision --device",
+        "score": "--model --json --input --output --truncate",
+        "export": "--output",
         "explain": "--output --layer --head",
         "arct": "export score",
         "anli": "export",
@@ -98,6 +105,7 @@ def test_configs_keep_their_names():
         "score": "self pairs",
         "score_all": "self sentences",
         "rank": "self text candidates relation top_k",
+        "score_table": "self frame first second",
         "embed": "self pairs",
         "save_cache": "self path sentences",
         "load_cache": "self path",

@@ -34,14 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from cer_plugin.files.outputs import refuse_overwriting
     from cer_plugin.files.sentence_lists import read_sentences
 
     if arguments.top is not None and arguments.top < 1:
         raise UserError("--top must be at least 1")
     lines, candidates = zip(*read_sentences(arguments.candidates), strict=True)
-    if arguments.cache:
-        refuse_overwriting(arguments.cache, [arguments.candidates, arguments.model])
     scorer = load_scorer(arguments)
 
     from cer_plugin.nn.tokenizer import too_long

@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     pairs = _pairs(arguments)
     if arguments.output:
-        refuse_overwriting(arguments.output, filter(None, [arguments.input, arguments.model]))
+        refuse_overwriting(arguments.output, [arguments.input] if arguments.input else [])
         PREDICTIONS.refuse_other_file(arguments.output)
     with open_atomic(arguments.output) if arguments.output else nullcontext(sys.stdout) as output:
         # A file's sentences seldom recur, and keeping them would make memory grow with the rows.

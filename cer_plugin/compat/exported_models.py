@@ -1,9 +1,7 @@
 """Wherever AllenNLP takes an archive, it takes an exported folder or the name of a ready model."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -21,12 +19,11 @@ def load_as_archives(archival: ModuleType) -> None:
 def as_archive(source: Any) -> Iterator[Any]:
     """`source` itself if AllenNLP can open it, and otherwise a temporary folder in an archive's form."""
     # Another package's use of AllenNLP should not pay for these until it loads a model.
-    from cer_plugin.scoring.export import write_archive_folder
-    from cer_plugin.scoring.loading import is_outside_archive, load_network
+    from cer_plugin.scoring.export import archive_folder
+    from cer_plugin.scoring.loading import is_outside_archive
 
     if not is_outside_archive(source):
         yield source
         return
-    with tempfile.TemporaryDirectory() as folder:
-        write_archive_folder(load_network(source), Path(folder))
-        yield folder
+    with archive_folder(source) as folder:
+        yield str(folder)

@@ -8,6 +8,7 @@ from typing import Any
 from cer_plugin.compat.wrapping import around
 from cer_plugin.errors import UserError
 from cer_plugin.files import archive_manifest
+from cer_plugin.formats.sample import holds_sample
 
 
 def write_structure(train: ModuleType) -> None:
@@ -20,6 +21,9 @@ def write_structure(train: ModuleType) -> None:
             folder = Path(self.serialization_dir)
             archive_manifest.check(folder, folder)
             self.model.join_training_run()
+            loader = getattr(self.trainer, "data_loader", None)
+            if loader is not None:  # A model that is not trained keeps the mark of the one it started from.
+                self.model.trained_on_sample = holds_sample(getattr(loader, "data_path", None))
             if train.common_util.is_global_primary():
                 self.model.write_structure(folder)
 

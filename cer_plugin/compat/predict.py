@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -52,6 +53,8 @@ def read_and_write_safely(predict: ModuleType) -> None:
             PREDICTIONS.refuse_other_file(output_file)
         original(self, predictor, input_file, None, batch_size, *args, **kwargs)
         self._output_path = output_file
+        if hasattr(predictor, "read_inputs") and Path(input_file).is_file():
+            self._dataset_reader = None  # It reads the same rows for training, and drops their other columns.
 
     @around(manager, "_get_json_data")
     def get_json_data(original: Callable[..., Any], self: Any) -> Iterator[Any]:

@@ -25,9 +25,10 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def as_bytes(canvas: Canvas, suffix: str = ".svg") -> bytes:
+def as_bytes(canvas: Canvas, suffix: str = ".svg", **metadata: str) -> bytes:
     content = io.BytesIO()
-    canvas.savefig(content, format=suffix[1:], dpi=130, metadata={"Date": None} if suffix == ".svg" else {})
+    undated = {"Date": None} if suffix == ".svg" else {}
+    canvas.savefig(content, format=suffix[1:], dpi=130, metadata={**undated, **metadata})
     return content.getvalue()
 
 

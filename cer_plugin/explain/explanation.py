@@ -7,7 +7,8 @@ from matplotlib.figure import Figure as Canvas
 
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.explain import attention, drawing
-from cer_plugin.files.outputs import refuse_overwriting, replacing
+from cer_plugin.files.output_kinds import OutputKind
+from cer_plugin.files.outputs import replacing
 from cer_plugin.files.row import text_fault
 from cer_plugin.files.text import PathLike
 from cer_plugin.records import Pair
@@ -15,6 +16,8 @@ from cer_plugin.scoring.rows import RowErrors, score_rows
 from cer_plugin.scoring.scorer import CausalScorer
 
 _SUFFIXES = (".png", ".svg", ".html")
+_TITLE = "Attention between two sentences"
+_EXPLANATION = OutputKind("an earlier explanation", rb"(?s).{0,2000}" + _TITLE.encode())
 
 
 def write_explanation(
@@ -33,7 +36,7 @@ def write_explanation(
     for number, sentence in enumerate(sentences, 1):
         if fault := text_fault(sentence):
             raise UserError(f"sentence {number} {fault}")
-    refuse_overwriting(output, [archive])
+    _EXPLANATION.refuse_other_file(output)
     scorer = CausalScorer.load(archive, "cpu")
     (row,) = score_rows(scorer, [Pair(*sentences)], RowErrors(truncate=truncate))
     maps = attention.attention_maps(scorer.network, *sentences)
@@ -44,7 +47,7 @@ def write_explanation(
         canvas = Canvas(figsize=attention.size_in_inches(maps), layout="constrained")
         canvas.suptitle(summary)
         attention.draw_maps(canvas, maps, layer, head)
-        content = drawing.as_bytes(canvas, ".png" if suffix == ".png" else ".svg")
+        content = drawing.as_bytes(canvas, ".png" if suffix == ".png" else ".svg", Title=_TITLE)
     if suffix == ".html":
         templates = Environment(loader=PackageLoader("cer_plugin.explain"), autoescape=True)
         page = templates.get_template("explanation.html.jinja")

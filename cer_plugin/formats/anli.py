@@ -24,7 +24,8 @@ def question_from_row(row: Row, *, labelled: bool = True) -> PosedQuestion:
     )
     answer = row.choice("label", ANSWERS) if labelled and row.has_label("label") else None
     ids = {name: id for name, id in (("id", row.id), ("story_id", row.get("story_id"))) if id is not None}
-    return PosedQuestion(choices, answer, next(iter(ids.values()), None), cells=ids | cells, first_label=1)
+    cells = ids | cells | ({} if labelled else row.as_typed(without=LAYOUT.columns))
+    return PosedQuestion(choices, answer, next(iter(ids.values()), None), cells=cells, first_label=1)
 
 
 def label_file_beside(path: PathLike) -> Path | None:

@@ -1,13 +1,13 @@
 """The Argument Reasoning Comprehension Task: a reason, a claim, and two warrants of which one links them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from cer_plugin.files.header import Layout
 from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
-from cer_plugin.files.row import Row, excerpt
+from cer_plugin.files.row import Row, excerpt, fold_name
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike
 from cer_plugin.formats.arct_answers import LABEL_COLUMN, label_of, read_answers
@@ -27,6 +27,8 @@ class Argument:
     warrant1: str
     label: int | None = None
     id: Any = None
+    columns: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The row's other columns. Its answer is named `label` here, however the file names it."""
 
     @property
     def question(self) -> Question:
@@ -43,7 +45,10 @@ class Argument:
 
 def unlabelled_argument(row: Row) -> Argument:
     reason, claim, warrant0, warrant1 = map(row.text, LAYOUT.columns)
-    return Argument(reason, claim, warrant0, warrant1, id=row.id)
+    columns = row.as_typed(without=(*LAYOUT.columns, "id", fold_name(LABEL_COLUMN)))
+    if (label := row.get(LABEL_COLUMN)) is not None:
+        columns["label"] = label  # Under its own name, `cer arct score` would take it for the prediction.
+    return Argument(reason, claim, warrant0, warrant1, id=row.id, columns=columns)
 
 
 def argument_from_row(row: Row) -> Argument:

@@ -48,6 +48,7 @@ class ChoiceFormat:
         choices = tuple({given: choice.premise, choice.asks_for: text} for text in choice.alternatives)
         ids = {} if choice.id is None else {"id": choice.id}
         cells = ids | {name: row.text(name) for name in self.layout.columns}
+        cells |= {} if labelled else row.as_typed(without=self.layout.folded)
         return PosedQuestion(choices, choice.answer, choice.id, cells=cells, first_label=self.first_answer)
 
     def pair(self, row: Row) -> Pair:

@@ -26,6 +26,11 @@ def holds_sample(data_path: Any) -> bool:
     return False
 
 
+def warn_if_trained_on_sample(trained_on_sample: bool) -> None:
+    if trained_on_sample:
+        logger.warning("this model was trained on the bundled, %s, which is no real data", SAMPLE_SOURCE)
+
+
 def warn_if_sample(place: PathLike, source: object) -> None:
     if source == SAMPLE_SOURCE:
         logger.warning("%s holds the bundled, %s; figures on it say nothing about real data", place, source)

@@ -15,14 +15,11 @@ from cer_plugin.nn.pretrained.families import load_pretrained
 logger = logging.getLogger(__name__)
 
 NO_VECTORS = "no word vectors were given or found under CER_DATA/vectors; using random vectors"
-RANDOM_VECTORS = "random"
-"""As a `vectors_file`, it chooses random vectors by name."""
 _PAPER_WIDTH = 300
 
 
 class BackboneSource(Registrable):
     default_implementation = "pretrained"
-    lacks_vectors = False
 
     def build(self, vocab: Vocabulary) -> Backbone:
         raise NotImplementedError
@@ -58,8 +55,7 @@ class Scratch(BackboneSource):
     ) -> None:
         self._layers, self._width, self._heads = layers, width, heads
         self._feedforward_width = feedforward_width
-        self._vectors_file = None if vectors_file == RANDOM_VECTORS else vectors_file
-        self.lacks_vectors = vectors_file is None
+        self._vectors_file = vectors_file
 
     @overrides
     def build(self, vocab: Vocabulary) -> Backbone:
@@ -69,9 +65,9 @@ class Scratch(BackboneSource):
             if word not in (vocab._padding_token, vocab._oov_token)
         ]
         width, vectors = self._width or _PAPER_WIDTH, None
-        if self.lacks_vectors:
+        if self._vectors_file is None:
             logger.warning(NO_VECTORS)
-        if self._vectors_file is not None:
+        else:
             width = vector_width(self._vectors_file)
             if self._width not in (None, width):
                 raise UserError(f"width is {self._width}, but {self._vectors_file} has vectors of {width}")

@@ -13,18 +13,18 @@ from torch import Tensor, nn
 
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.files import archive_manifest
-from cer_plugin.files.archives import unpacked, weights_file
+from cer_plugin.files.archives import weights_file
 from cer_plugin.files.outputs import open_atomic
 from cer_plugin.models.backbones import BackboneSource
 from cer_plugin.models.encoders import EncoderChoice
 from cer_plugin.nn.backbone import Backbone
-from cer_plugin.nn.classifier import ClassifierNetwork
 from cer_plugin.nn.encoder_types import as_settings
 from cer_plugin.nn.head import HEAD_SETTINGS
 from cer_plugin.nn.network import PairNetwork
 from cer_plugin.nn.pair_encoder import PairEncoder
 from cer_plugin.nn.siamese import SiameseEncoder
-from cer_plugin.scoring.loading import NETWORKS, is_outside_archive, load_network, network_in
+from cer_plugin.scoring.export import archive_folder
+from cer_plugin.scoring.loading import NETWORKS, network_in
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +37,8 @@ class Start(BackboneSource):
 
     The source has either a pair encoder, whose weights are copied, or a `network` that is used whole.
     """
+
+    trained_on_sample = False
 
     def __init__(
         self,
@@ -51,25 +53,15 @@ class Start(BackboneSource):
     @classmethod
     def from_model(cls, source: str) -> Self:
         """`source` is an archive, a training folder, an exported folder or the name of a ready model."""
-        if is_outside_archive(source):
-            return cls._from_network(source, load_network(source))
-        path = Path(source).expanduser()
-        if not path.exists():
-            raise InputError(source, None, "no such archive to start from")
-        with unpacked(path) as folder:
+        with archive_folder(source) as folder:
             if (folder / archive_manifest.FOLDER / "backbone.json").is_file():
-                return cls._from_encoder(source, folder)
-            return cls._from_network(source, network_in(folder, source))
-
-    @classmethod
-    def _from_network(cls, source: str, network: PairNetwork | None) -> Self:
-        if network is None:
-            raise InputError(source, None, "holds no pair encoder to start from")
-        if isinstance(network, ClassifierNetwork):
-            backbone, settings = network.structure
-            record = {"source": source, "encoder": settings["encoder"], "head": _head_settings(settings)}
-            return cls(record, backbone, network.state_dict())
-        return cls({"source": source, "network": network.kind}, network=network)
+                start = cls._from_encoder(source, folder)
+            elif network := network_in(folder, source):
+                start = cls({"source": source, "network": network.kind}, network=network.train())
+            else:
+                raise InputError(source, None, "holds no pair encoder to start from")
+            start.trained_on_sample = archive_manifest.trained_on_sample(folder)
+        return start
 
     @classmethod
     def _from_encoder(cls, source: str, folder: Path) -> Self:

@@ -41,8 +41,6 @@ class StoredModel(Model):
     batch_weight_key = "loss_weight"
     reduces_metrics_at_end = True
     trained_on_sample = False
-    lacks_vectors = False
-    """Whether it wants word vectors, was given none, and was not told to do without."""
     needs_training = True
     """False if its answers mean something as soon as it is built."""
 
@@ -90,7 +88,7 @@ class StoredModel(Model):
         elif source is None:
             raise UserError("the model needs a backbone or an init_archive")
         else:
-            backbone, self.lacks_vectors = source.build(self.vocab), source.lacks_vectors
+            backbone = source.build(self.vocab)
         self._structures.append(backbone.without_weights())
         return backbone
 
@@ -98,7 +96,9 @@ class StoredModel(Model):
         """What the model starts from. When restoring, only the record of it."""
         if not init_archive:
             return None
-        return self._stored(lambda: Start.from_model(init_archive), Start.from_record)
+        start = self._stored(lambda: Start.from_model(init_archive), Start.from_record)
+        self.trained_on_sample |= start.trained_on_sample
+        return start
 
     def _refuse_long(self, items: Iterable[object], find_faults: Callable[[], list[str | None]]) -> None:
         """Figures on part of a text would look like any others, so evaluation stops at a long one."""

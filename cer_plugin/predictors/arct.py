@@ -1,7 +1,6 @@
 """`reason`, `claim`, `warrant0` and `warrant1` in; `label` and `probabilities` out."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 
 from allennlp.common.util import JsonDict
 from allennlp.data import DatasetReader, Instance
@@ -10,6 +9,7 @@ from allennlp.predictors import Predictor
 from overrides import overrides
 
 from cer_plugin.dataset_readers.arct import ArctReader
+from cer_plugin.dataset_readers.question_field import QuestionField
 from cer_plugin.dataset_readers.streaming import local_copy
 from cer_plugin.errors import UserError
 from cer_plugin.files.row import Row
@@ -17,7 +17,7 @@ from cer_plugin.formats.arct import LAYOUT, Argument, read_unlabelled_arguments,
 from cer_plugin.models.choosers.arct_lstm import ArctLstm
 from cer_plugin.models.choosers.choice_model import Choices
 from cer_plugin.predictors.choice import ChoicePredictor
-from cer_plugin.records import Question
+from cer_plugin.records import PosedQuestion, Question
 from cer_plugin.scoring.rows import answered
 
 
@@ -41,7 +41,9 @@ class ArctPredictor(ChoicePredictor):
 
     @overrides(check_signature=False)
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:
-        return ArctReader.instance(unlabelled_argument(Row.from_object(json_dict)))
+        argument = unlabelled_argument(Row.from_object(json_dict))
+        question = PosedQuestion(argument.question.choices, cells=_to_json(argument), first_label=0)
+        return Instance({"questions": QuestionField(question)})
 
     @overrides
     def _answers(self, questions: list[Choices]) -> list[JsonDict]:
@@ -53,9 +55,11 @@ class ArctPredictor(ChoicePredictor):
 
     @overrides
     def _row(self, question: Question, answer: JsonDict) -> JsonDict:
+        if isinstance(question, PosedQuestion):
+            return answered(question.cells, answer)
         return answered(_to_json(Argument.of_question(question)), answer)
 
 
 def _to_json(argument: Argument) -> JsonDict:
-    cells = asdict(argument)
-    return {name: cells[name] for name in ("id", *LAYOUT.columns) if cells[name] is not None}
+    cells = {name: getattr(argument, name) for name in ("id", *LAYOUT.columns)}
+    return {**{name: cell for name, cell in cells.items() if cell is not None}, **argument.columns}

@@ -2,10 +2,12 @@
 
 import torch
 from allennlp.common.util import JsonDict
-from allennlp.data import Instance
+from allennlp.data import DatasetReader, Instance
+from allennlp.models import Model
 from overrides import overrides
 
 from cer_plugin.files.row import excerpt
+from cer_plugin.formats.sample import warn_if_trained_on_sample
 from cer_plugin.models.choosers.choice_model import Choices
 from cer_plugin.predictors.reporting import ReportingPredictor
 from cer_plugin.records import Question
@@ -13,6 +15,12 @@ from cer_plugin.records import Question
 
 class ChoicePredictor(ReportingPredictor):
     default_batch_size = 64
+
+    def __init__(
+        self, model: Model, dataset_reader: DatasetReader, frozen: bool = True, truncate: bool = False
+    ) -> None:
+        super().__init__(model, dataset_reader, frozen, truncate)
+        warn_if_trained_on_sample(getattr(model, "trained_on_sample", False))
 
     @overrides(check_signature=False)
     def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:

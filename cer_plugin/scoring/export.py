@@ -4,6 +4,8 @@ import json
 import shutil
 import tarfile
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -11,12 +13,13 @@ import torch
 from cer_plugin.errors import InputError
 from cer_plugin.files import archive_manifest
 from cer_plugin.files.anonymous_tar import AnonymousTar
+from cer_plugin.files.archives import unpacked
 from cer_plugin.files.outputs import refuse_overwriting, replacing
 from cer_plugin.files.text import PathLike
 from cer_plugin.nn import saved
 from cer_plugin.nn.network import PairNetwork
 from cer_plugin.records import LABELS
-from cer_plugin.scoring.loading import load_network
+from cer_plugin.scoring.loading import is_outside_archive, load_network, no_such_model
 
 _ARCHIVE_SUFFIXES = (".tar.gz", ".tgz")
 _EXPORT_MARK = "cer-plugin-export"
@@ -27,6 +30,8 @@ def export_model(source: PathLike, output: PathLike) -> None:
     """`output` is an archive if its name ends in .tar.gz or .tgz, and otherwise a folder."""
     target = Path(output).expanduser()
     is_archive = target.name.lower().endswith(_ARCHIVE_SUFFIXES)
+    if not is_archive and target.suffix.lower() in (".tar", ".gz", ".zip"):
+        raise InputError(output, None, "an archive's name must end in .tar.gz")
     refuse_overwriting(target, [Path(source).expanduser()])
     if target.exists() and not (_is_exported_archive if is_archive else _is_empty_or_exported)(target):
         raise InputError(output, None, "exists, and is not an earlier export; choose another output")
@@ -40,7 +45,21 @@ def export_model(source: PathLike, output: PathLike) -> None:
                 shutil.rmtree(target.resolve())
 
 
-def write_archive_folder(network: PairNetwork, folder: Path) -> None:
+@contextmanager
+def archive_folder(source: PathLike) -> Iterator[Path]:
+    """Any model as an unpacked archive, for code that knows only those."""
+    if not is_outside_archive(source):
+        if not (path := Path(source).expanduser()).exists():
+            raise no_such_model(source)
+        with unpacked(path) as found:
+            yield found
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        _write_archive_folder(load_network(source), Path(folder))
+        yield Path(folder)
+
+
+def _write_archive_folder(network: PairNetwork, folder: Path) -> None:
     """What an archive of the AllenNLP model that wraps `network` unpacks to."""
     config = {
         "dataset_reader": {"type": "sentence_pairs"},
@@ -61,7 +80,7 @@ def write_archive_folder(network: PairNetwork, folder: Path) -> None:
 
 def _write_archive(network: PairNetwork, path: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        write_archive_folder(network, Path(folder))
+        _write_archive_folder(network, Path(folder))
         # Weights shrink by 7% at best, and packing and unpacking them takes ten times as long.
         with AnonymousTar.open(
             path, "w:gz", compresslevel=0, pax_headers={"comment": _EXPORT_MARK}

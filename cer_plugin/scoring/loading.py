@@ -24,12 +24,16 @@ def load_network(source: PathLike = DEFAULT_MODEL, progress: bool = True) -> Pai
     """The network, on the CPU and ready to score. A path that exists wins over a ready model's name."""
     path = Path(source).expanduser()
     if not path.exists():
-        raise InputError(source, None, f"no such archive, folder or ready model ({', '.join(NAMES)})")
+        raise no_such_model(source)
     if is_saved_network(path):
         with _reporting_damage(source):
             return load_saved_network(path, NETWORKS).eval()
     with archives.unpacked(path) as folder:
         return (network_in(folder, source) or allennlp_bridge.load_network(folder, source)).eval()
+
+
+def no_such_model(source: PathLike) -> InputError:
+    return InputError(source, None, f"no such archive, folder or ready model ({', '.join(NAMES)})")
 
 
 def is_outside_archive(source: PathLike) -> bool:

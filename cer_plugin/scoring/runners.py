@@ -36,7 +36,8 @@ class PlainRunner:
         raise UserError("only a single pair_classifier has pair embeddings")
 
     def run(self, sentences: Sequence[str], first: Indices, second: Indices, *, embed: bool) -> Batches:
-        lengths = np.array([len(sentence.split()) + 2 for sentence in sentences])
+        # Only a guess at the tokens, which must hold for scripts without spaces too.
+        lengths = np.array([max(len(sentence.split()), len(sentence) // 6) + 2 for sentence in sentences])
         budget = self._batch_tokens * (_BATCHES_IN_A_CALL if self.network.makes_own_batches else 1)
         for batch in batching.pair_batches(first, second, lengths, budget):
             used, left, right = _renumber(first[batch], second[batch])

@@ -1,7 +1,6 @@
 """The Python interface to a pair model."""
 
 import itertools
-import logging
 import pickle
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from tqdm.std import TqdmDefaultWriteLock
 from cer_plugin.errors import UserError
 from cer_plugin.files.row import excerpt, text_fault
 from cer_plugin.files.text import PathLike
+from cer_plugin.formats.sample import warn_if_trained_on_sample
 from cer_plugin.nn.classifier import ClassifierNetwork
 from cer_plugin.nn.network import PairNetwork
 from cer_plugin.nn.tokenizer import too_long
@@ -28,8 +28,6 @@ from cer_plugin.scoring.loading import DEFAULT_MODEL, load_network
 from cer_plugin.scoring.precision import choose_device, convert
 from cer_plugin.scoring.runners import EncoderRunner, PlainRunner
 from cer_plugin.scoring.sentence_store import SentenceStore
-
-logger = logging.getLogger(__name__)
 
 Scores = NDArray[np.float32]
 
@@ -101,10 +99,7 @@ class CausalScorer:
             else PlainRunner(network, batch_tokens)
         )
         self._shows_progress, self._truncates = progress, truncate
-        if self.trained_on_sample:
-            logger.warning(
-                "this model was trained on the bundled sample; its scores say nothing about real text"
-            )
+        warn_if_trained_on_sample(self.trained_on_sample)
 
     @classmethod
     def load(

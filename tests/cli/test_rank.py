@@ -80,3 +80,24 @@ def test_another_file_is_not_overwritten_as_a_cache(rank, save):
 def test_an_empty_list_is_an_error(rank, candidates):
     candidates.write_text("\n", encoding="utf-8")
     assert rank() == (1, "", f"error: {candidates}: the file holds no sentences\n")
+
+
+def test_a_long_candidate_is_named_by_its_line_or_marked(rank, candidates):
+    candidates.write_text("Go.\n\n" + "the " * 600, encoding="utf-8")
+    status, output, errors = rank()
+    assert (status, output) == (1, "") and "line 3" in errors and "--truncate" in errors
+    rows = map(json.loads, rank("--truncate", "--json")[1].splitlines())
+    assert {row["line"]: row["truncated"] for row in rows} == {1: False, 3: True}
+
+
+def test_a_killed_runs_scratch_file_is_cleared(rank, tmp_path):
+    rank("--cache", tmp_path / "c.db")
+    (tmp_path / ".c.db.0123abcd.partial").write_bytes(b"half")
+    rank("--cache", tmp_path / "c.db")
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_model_with_nothing_to_cache_still_ranks(rank, train_config, tmp_path):
+    status, output, errors = rank("--cache", tmp_path / "c.db", archive=train_config("bert"))
+    assert (status, len(output.splitlines())) == (0, 3) and "nothing to keep" in errors
+    assert not (tmp_path / "c.db").exists()

@@ -57,3 +57,11 @@ def test_explain_refuses_by_name(pair_archive, tmp_path, monkeypatch, capsys, ar
     assert main(["explain", str(pair_archive), *arguments]) == 1
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["maps.png", "maps.svg", "maps.html"])
+def test_explain_replaces_only_its_own_output(pair_archive, tmp_path, name):
+    command = ["explain", str(pair_archive), "A.", "B.", "-o", str(tmp_path / name)]
+    assert (main(command), main(command)) == (0, 0)
+    (tmp_path / name).write_bytes(b"Mine.")
+    assert (main(command), (tmp_path / name).read_bytes()) == (1, b"Mine.")

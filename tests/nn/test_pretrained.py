@@ -1,12 +1,16 @@
+import logging
+
 import numpy as np
 import pytest
 import torch
+from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoModel, AutoTokenizer, GPT2Config
 
 from cer_plugin.errors import UserError
 from cer_plugin.nn.cross_encoder import CrossEncoder
 from cer_plugin.nn.pretrained.families import load_pretrained
 from cer_plugin.nn.siamese import SiameseEncoder
+from cer_plugin.nn.tokenizer import literal_pieces
 
 SENTENCES = ["The river rose after a week of rain.", "Go.", "The footpath was closed."]
 
@@ -54,3 +58,24 @@ def test_special_tokens_in_a_sentence_are_text(backbone):
     tokenizer = SiameseEncoder(backbone).tokenizer
     (ids,) = tokenizer(["a [SEP] b </s> c"])
     assert ids.count(tokenizer.special.end) == 1
+
+
+def test_special_tokens_are_text_to_a_unigram_tokenizer_too():
+    letters = [(letter, -5.0) for letter in "▁<>amsk"]
+    pieces = Tokenizer(models.Unigram([("<unk>", 0.0), ("<mask>", 0.0), *letters], unk_id=0))
+    pieces.pre_tokenizer = pre_tokenizers.Metaspace()
+    pieces.add_special_tokens(["<unk>", "<mask>"])
+    assert "<mask>" in pieces.encode("a <mask>").tokens
+    assert literal_pieces(pieces).encode("a <mask>").tokens == list("▁a▁<mask>")
+
+
+def test_loading_prints_no_report_and_leaves_logging_as_it_was(tiny_bert, caplog):
+    logger = logging.getLogger("transformers.modeling_utils")
+    logger.addHandler(caplog.handler)
+    try:
+        load_pretrained(str(tiny_bert))
+        assert not caplog.text
+        AutoModel.from_pretrained(tiny_bert, add_pooling_layer=False)
+        assert "pooler" in caplog.text
+    finally:
+        logger.removeHandler(caplog.handler)

@@ -3,12 +3,14 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from allennlp.models.archival import load_archive
-from allennlp.predictors import Predictor
 
 from cer_plugin import CausalScorer
+from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.errors import UserError
+from cer_plugin.records import Pair
 from cer_plugin.scoring import runners
 from cer_plugin.scoring import scorer as scorer_module
 
@@ -18,7 +20,6 @@ WORDS = ["the", "river", "rose", "fuse", "blew", "hall", "dark", "zebra", "naïv
 @pytest.mark.parametrize("config", ["bert_mul", "bert", "bert_infersent", "esim"])
 def test_any_batching_equals_the_plain_forward_pass(archives, config, monkeypatch):
     archive = load_archive(archives(config))
-    predictor = Predictor.from_archive(archive)
     generator = random.Random(0)
     for _ in range(8):
         texts = [" ".join(generator.choices(WORDS, k=generator.randint(1, 25))) for _ in range(8)]
@@ -30,8 +31,7 @@ def test_any_batching_equals_the_plain_forward_pass(archives, config, monkeypatc
             batch_tokens=generator.choice([1, 100, 5000]),
             cache_megabytes=generator.choice([0, 0.01, 10]),
         )
-        plain = [predictor.predict(*pair)["probabilities"] for pair in pairs]
-        expected = [[row[label] for label in scorer.labels] for row in plain]
+        expected = [archive.model([PairField(Pair(*pair))])["probabilities"][0].tolist() for pair in pairs]
         np.testing.assert_allclose(scorer.score(pairs), expected, atol=1e-4)
 
 
@@ -58,6 +58,21 @@ def test_rank(scorer, sentences, relation):
     assert [item.index for item in ranked] == list(np.argsort(-expected)[:3])
     assert [item.text for item in ranked] == [sentences[item.index] for item in ranked]
     assert [item.score for item in ranked] == pytest.approx(sorted(expected, reverse=True)[:3], abs=1e-5)
+
+
+def test_a_table_keeps_its_rows_and_columns(scorer, sentences):
+    frame = pd.DataFrame({"a": sentences[:3], "b": sentences[2:], "label": list("xyz")}, index=[7, 7, 2])
+    scored = scorer.score_table(frame, first="a", second="b")
+    expected = scorer.score(zip(frame.a, frame.b, strict=True))
+    np.testing.assert_allclose(scored[list(scorer.labels)], expected, atol=1e-6)
+    assert list(scored.label) == [scorer.labels[best] for best in expected.argmax(1)]
+    assert (list(scored.index), list(scored.input_label)) == ([7, 7, 2], list("xyz"))
+    assert list(frame.columns) == ["a", "b", "label"]
+    assert list(scorer.score_table(frame[:0], "a", "b").columns) == list(scored.columns)
+    frame.loc[2, "b"] = "the " * 600
+    with pytest.raises(UserError, match=r"row 2 .* at most 512"):
+        scorer.score_table(frame, "a", "b")
+    assert list(scorer.score_table(frame, "a", "b", truncate=True).truncated) == [False, False, True]
 
 
 def test_the_embedding_has_a_direction(scorer, sentences):
@@ -108,6 +123,16 @@ def test_long_work_shows_progress(scorer, sentences, monkeypatch, capsys):
         (lambda scorer: scorer.score([("a", "b"), ("a", " ")]), r"pairs\[1\]\[1\] is empty"),
         (lambda scorer: scorer.score_all("It rained."), "not one string"),
         (lambda scorer: scorer.rank("a", ["b", None]), r"candidates\[1\] must be text"),
+        (lambda scorer: scorer.rank("a", {"key": "b"}), "not a dict"),
+        (lambda scorer: scorer.rank("a", pd.DataFrame({"text": ["b"]})), "not a table"),
+        (
+            lambda scorer: scorer.score_table(pd.DataFrame({"a": ["b"]})),
+            "no columns named 'sentence1'; it has a",
+        ),
+        (
+            lambda scorer: scorer.score_table(pd.DataFrame({"a": ["b", None]}), "a", "a"),
+            "row 1: 'a' must be text",
+        ),
         (lambda scorer: scorer.rank("a", ["b"], "why"), "unknown relation"),
         (lambda scorer: scorer.rank("a", ["b"], top_k=-1), "top_k"),
         (lambda scorer: scorer.load("absent.tar.gz"), "absent.tar.gz"),

@@ -19,7 +19,7 @@ from cer_plugin.dataset_readers.question_field import spacy_words
 from cer_plugin.errors import UserError
 from cer_plugin.files.outputs import open_atomic
 from cer_plugin.files.word_vectors import leading_words, read_vectors, vector_width
-from cer_plugin.models.backbones import NO_VECTORS, RANDOM_VECTORS
+from cer_plugin.models.backbones import NO_VECTORS
 from cer_plugin.models.choosers.choice_model import ChoiceModel, Choices
 from cer_plugin.nn.tokenizer import LSTM_WINDOW, faults_past
 from cer_plugin.nn.warrant_lstm import WarrantLstm
@@ -52,7 +52,6 @@ class ArctLstm(ChoiceModel):
     """Knows the training words and the first `extra_words` of `vectors_file`, for text on new topics.
 
     A training word without a vector gets a random one, and any other word zeros.
-    Without `vectors_file`, all vectors start random and are trained. With "random", they stay frozen.
     `dropout` is the share that is dropped. Only training cuts a text at `max_tokens`.
     """
 
@@ -75,7 +74,6 @@ class ArctLstm(ChoiceModel):
         if max_tokens < 1 or extra_words < 0:
             raise UserError("max_tokens must be at least 1, and extra_words at least 0")
         self._max_tokens, self._window = max_tokens, max(max_tokens, LSTM_WINDOW)
-        self.lacks_vectors = vectors_file is None
         table = self._stored(lambda: self._words(vectors_file, extra_words), _WordTable.load)
         self._ids = {word: index for index, word in enumerate(table.words, _UNKNOWN + 1)}
         self.network = WarrantLstm(
@@ -84,7 +82,7 @@ class ArctLstm(ChoiceModel):
             pooling=pooling,
             attention=attention,
             dropout=dropout,
-            train_vectors=train_vectors or self.lacks_vectors,
+            train_vectors=train_vectors,
         )
 
     def _words(self, vectors_file: str | None, extra_words: int) -> _WordTable:
@@ -93,7 +91,7 @@ class ArctLstm(ChoiceModel):
         width, found = _PAPER_VECTOR_WIDTH, {}
         if vectors_file is None:
             logger.warning(NO_VECTORS)
-        elif vectors_file != RANDOM_VECTORS:
+        else:
             width = vector_width(vectors_file)
             found = read_vectors(vectors_file, {*seen, *leading_words(vectors_file, extra_words)})
             covered = sum(word in found for word in seen)

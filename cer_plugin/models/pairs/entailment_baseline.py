@@ -15,7 +15,6 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
-from cer_plugin.errors import UserError
 from cer_plugin.models.backbones import NO_VECTORS
 from cer_plugin.models.pair_model import PairModel
 from cer_plugin.nn.packing import Indices
@@ -32,23 +31,13 @@ class EntailmentBaseline(PairModel):
     Training cuts a sentence at `max_tokens` words. At any other time it is read whole.
     """
 
-    def __init__(
-        self,
-        vocab: Vocabulary,
-        model: Lazy[Model],
-        max_tokens: int = 128,
-        init_archive: str | None = None,
-        **kwargs: Any,
-    ) -> None:
+    def __init__(self, vocab: Vocabulary, model: Lazy[Model], max_tokens: int = 128, **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)
-        if init_archive:
-            raise UserError("an entailment_baseline has its own vocabulary, and cannot start from CER_INIT")
         vocab.add_tokens_to_namespace(list(LABELS), "labels")
         self.model = model.construct(vocab=vocab)
         self._max_tokens, self._window = max_tokens, max(max_tokens, LSTM_WINDOW)
         tables = [module for module in self.model.modules() if isinstance(module, Embedding)]
-        self.lacks_vectors = not self._restoring and any(table._pretrained_file is None for table in tables)
-        if self.lacks_vectors:
+        if not self._restoring and any(table._pretrained_file is None for table in tables):
             logger.warning(NO_VECTORS)
 
     @overrides

@@ -1,5 +1,7 @@
 """The one loader of Hugging Face models. transformers is slow to import, and archives do not need it."""
 
+import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -51,10 +53,12 @@ def load_checkpoint(name: str, auto_class: str = "AutoModel", **options: Any) ->
 @contextmanager
 def _plain_errors(name: str) -> Iterator[None]:
     """Gives one message for a failure, and hides the report about the heads that are left unused."""
-    from transformers.utils import logging
+    reporter, thread = logging.getLogger("transformers.modeling_utils"), threading.get_ident()
 
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
+    def is_from_another_thread(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    reporter.addFilter(is_from_another_thread)
     try:
         yield
     except Exception as error:  # The hub, its HTTP client and safetensors share no narrower base.
@@ -63,4 +67,4 @@ def _plain_errors(name: str) -> Iterator[None]:
             f"cannot load the backbone '{name}' from a folder, the cache or the model hub: {reason}"
         ) from error
     finally:
-        logging.set_verbosity(verbosity)
+        reporter.removeFilter(is_from_another_thread)

@@ -96,3 +96,22 @@ def test_the_outside_baseline_trains_and_predicts(train_config):
     predictor = Predictor.from_path(train_config("experiments/baselines/transformer_mc", data=None))
     row = predictor.predict_json({"prefix": "It rained.", "alternatives": ["We got wet.", "No."]})
     assert row["best_alternative"] == np.argmax(row["logits"])
+
+
+def test_zero_shot_without_a_start_stops(run_allennlp, tiny_bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("CER_BACKBONE", str(tiny_bert))
+    with pytest.raises(SystemExit, match="set CER_INIT"):
+        run_allennlp("train", ROOT / "training_config/zero_shot.jsonnet", "-s", tmp_path)
+    assert not (tmp_path / "model.tar.gz").exists()
+
+
+def test_a_long_question_gets_an_error_and_other_columns_stay(anli_archive, run_allennlp, save, tmp_path):
+    rows = [{**ROWS[0], "Note": "mine"}, {**ROWS[1], "hyp2": "the " * 600}, {**COPA, "Note": "too"}]
+    path, output = save("\n".join(map(json.dumps, rows))), tmp_path / "out.jsonl"
+    with pytest.raises(SystemExit, match=r"row 2: .*at most 512.*1 of 3 rows"):
+        run_allennlp("predict", anli_archive, path, "--silent", "--output-file", output)
+    first, second, third = map(json.loads, output.read_bytes().splitlines())
+    assert (first["Note"], first["input_label"], third["Note"]) == ("mine", ROWS[0]["label"], "too")
+    assert "error" in second and not {"label", "probabilities"} & second.keys()
+    with pytest.raises(SystemExit, match=r"model\.truncate"):
+        run_allennlp("evaluate", anli_archive, save(json.dumps(rows[1]), "long.jsonl"))

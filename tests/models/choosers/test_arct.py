@@ -139,3 +139,17 @@ def test_unlabelled_rows_need_a_truth_file_to_be_scored(tmp_path):
 def test_a_wrong_setting_is_named(setting):
     with pytest.raises(UserError, match=next(iter(setting))):
         run(new_lstm(**setting), ARGUMENT)
+
+
+def test_a_prediction_keeps_other_columns_and_sets_the_true_label_apart(archives):
+    row = {
+        "reason": "R",
+        "claim": "C",
+        "warrant0": "a",
+        "warrant1": "not b",
+        "Topic": "t",
+        "correctLabelW0orW1": 0,
+    }
+    found = Predictor.from_path(archives["not_rule"]).predict_json(row)
+    assert (found["Topic"], found["input_label"], found["label"]) == ("t", 0, 1)
+    assert "correctLabelW0orW1" not in found

@@ -8,6 +8,7 @@ import torch
 from allennlp.common import Params
 from allennlp.data import Vocabulary
 from allennlp.models import Model, load_archive
+from allennlp.predictors import Predictor
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from cer_plugin.dataset_readers.question_field import QuestionField
@@ -136,3 +137,27 @@ def test_a_missing_or_partial_source_is_an_error(pair_archive, tmp_path):
 def test_a_text_that_the_data_lacks_is_named(tiny_bert, questions):
     with pytest.raises(UserError, match="pairs names the text 'premise'"):
         build(tiny_bert, encoder="segment", pairs=[{"first": ["premise"], "second": ["claim"]}])(questions)
+
+
+def test_building_a_model_writes_no_files(pair_archive, tmp_path):
+    config = {"type": "multiple_choice", "pairs": PAIRS, "init_archive": str(pair_archive)}
+    model = Model.from_params(
+        Params(json.loads(json.dumps(config))), vocab=Vocabulary(), serialization_dir=str(tmp_path)
+    )
+    assert not list(tmp_path.iterdir())
+    model.write_structure(tmp_path)
+    assert {path.stem for path in tmp_path.glob("cer/*")} == {
+        "manifest",
+        "backbone",
+        "tokenizer",
+        "initialisation",
+    }
+
+
+def test_cer_cache_keeps_the_frozen_states_in_training_and_afterwards(train_config, tmp_path, monkeypatch):
+    settings = {"model.encoder.trained_layers": 1}
+    archive = train_config("arct_transformer", settings, data=None, CER_CACHE=str(tmp_path))
+    assert list(tmp_path.glob("frozen-*.sqlite"))
+    monkeypatch.setenv("CER_CACHE", str(tmp_path / "later"))
+    Predictor.from_path(archive).predict("R", "C", "a", "b")
+    assert list(tmp_path.glob("later/frozen-*.sqlite"))
