@@ -1,3 +1,4 @@
+import random
 import textwrap
 
 import pytest
@@ -217,12 +218,13 @@ NOISE = [
 ]
 
 
-@settings(max_examples=250, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from(FRAGMENTS * 3 + NOISE), min_size=3, max_size=14).map("".join))
-def test_any_pair_has_the_same_form_on_both_sides(mine_text, text):
-    for pair in mine_text(f"They sold the farm{text}they bought a boat.")[0]:
-        for sentence in (pair.sentence1, pair.sentence2):
-            assert next(filter(str.isalpha, sentence)).isupper()
-            assert sentence.endswith(".") and not sentence.endswith(("..", ",.", " ."))
-            assert "\n" not in sentence
-            assert not sentence.startswith(("And ", "So ", "Therefore "))
+def test_any_pair_has_the_same_form_on_both_sides(mine_text):
+    chooser = random.Random(0)
+    middles = ["".join(chooser.choices(FRAGMENTS * 3 + NOISE, k=chooser.randint(3, 14))) for _ in range(400)]
+    pairs = [pair for text in middles for pair in mine_text(f"They sold the farm{text}they bought a boat.")[0]]
+    assert len(pairs) > 50
+    for sentence in (sentence for pair in pairs for sentence in (pair.sentence1, pair.sentence2)):
+        assert next(filter(str.isalpha, sentence)).isupper()
+        assert sentence.endswith(".") and not sentence.endswith(("..", ",.", " ."))
+        assert "\n" not in sentence
+        assert not sentence.startswith(("And ", "So ", "Therefore "))
