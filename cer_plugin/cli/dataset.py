@@ -10,6 +10,7 @@ import os
 import re
 from pathlib import Path
 
+from cer_plugin.cli.reading import add_reading_arguments, read_options
 from cer_plugin.files.dataset_manifest import SPLITS
 from cer_plugin.settings import Settings
 
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--anli", metavar="FILE", type=Path, action="append", help="drop the ROC stories of this aNLI file")
     add("--keep-anli-stories", action="store_true", help="keep the ROC stories that aNLI is evaluated on")
     add("--force", action="store_true", help="overwrite files that were edited, or that another tool wrote")
+    add_reading_arguments(parser, pairs=True, labels=True)
 
 
 def _shares(text: str) -> tuple[float, ...]:
@@ -64,6 +66,7 @@ def run(arguments: argparse.Namespace) -> None:
         keep_anli_stories=arguments.keep_anli_stories
         or (not arguments.anli and settings.get("CER_ROC") == "all"),
         force=arguments.force,
+        reading=read_options(arguments),
     )
     manifest = build_dataset(arguments.inputs, arguments.output, options)
     total = sum(split["pairs"] for split in manifest["splits"].values())

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cer_plugin.cli.job_options import add_job_options, resources_from
+from cer_plugin.cli.reading import add_reading_arguments, read_options
 
 _MOST_WARNINGS_SHOWN = 10
 
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--chunk-mb", metavar="MB", type=_megabytes, default=2, help="text in one unit of work (default: 2)")
     add("--force", action="store_true", help="discard what an earlier run wrote in DIR")
     add("--quiet", action="store_true", help="show no progress bar")
+    add_reading_arguments(parser, sheet=False)
     add_job_options(parser)
 
 
@@ -49,7 +51,9 @@ def run(arguments: argparse.Namespace) -> int:
     workspace = Workspace(arguments.output.expanduser().resolve())
     rules = load_rules(arguments.markers, arguments.rules)
     inputs = find_inputs(arguments.inputs, workspace.root, arguments.source)
-    plan = Plan(inputs, rules, round(arguments.chunk_mb * 1e6), arguments.text_field)
+    plan = Plan(
+        inputs, rules, round(arguments.chunk_mb * 1e6), arguments.text_field, read_options(arguments).encoding
+    )
     if jobs := mine(workspace, plan, resources, force=arguments.force, progress=not arguments.quiet):
         print(f"Submitted Slurm jobs {', '.join(jobs)}. When they end, run this again for the tables.")
         return 0

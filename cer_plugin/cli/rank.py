@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cer_plugin.cli.model_options import MODEL_HELP, add_scorer_options, load_scorer
+from cer_plugin.cli.reading import add_reading_arguments, read_options
 from cer_plugin.errors import InputError, UserError
 
 if TYPE_CHECKING:
@@ -17,7 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     parser.add_argument("text", metavar="TEXT")
     parser.add_argument(
-        "--candidates", metavar="FILE", required=True, help="one sentence a line; - for standard input"
+        "--candidates",
+        metavar="FILE",
+        required=True,
+        help="one sentence a line, or a table; - for standard input",
     )
     parser.add_argument(
         "--relation",
@@ -30,7 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cache", metavar="FILE", type=Path, help="keep the encoded candidates here for the next query"
     )
+    parser.add_argument("--column", help="the table's column of candidates (default: text or sentence)")
     add_scorer_options(parser)
+    add_reading_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -38,7 +44,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     if arguments.top is not None and arguments.top < 1:
         raise UserError("--top must be at least 1")
-    lines, candidates = zip(*read_sentences(arguments.candidates), strict=True)
+    listed = read_sentences(arguments.candidates, arguments.column, read_options(arguments))
+    lines, candidates = zip(*listed, strict=True)
     scorer = load_scorer(arguments)
 
     from cer_plugin.nn.tokenizer import too_long

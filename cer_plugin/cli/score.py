@@ -3,12 +3,11 @@
 import argparse
 import itertools
 import json
-import sys
 from collections.abc import Iterable
-from contextlib import nullcontext
 from typing import Any
 
 from cer_plugin.cli.model_options import MODEL_HELP, add_scorer_options, load_scorer
+from cer_plugin.cli.reading import add_reading_arguments, read_options
 from cer_plugin.errors import UserError
 from cer_plugin.records import CAUSE, EFFECT, NO_RELATION, Pair
 
@@ -26,31 +25,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="MODEL", default="base", help=f"{MODEL_HELP} (default: base)")
     add("--json", action="store_true", help="print the row that `allennlp predict` would")
     add("--input", metavar="FILE", help="pairs to score, in place of the sentences; - for standard input")
-    add("-o", "--output", metavar="FILE", help="JSON Lines, a row for each pair (default: standard output)")
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=".jsonl, .csv, .tsv, .xlsx or .parquet (default: standard output)",
+    )
     add_scorer_options(parser)
+    add_reading_arguments(parser, pairs=True)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from cer_plugin.files.output_kinds import PREDICTIONS
-    from cer_plugin.files.outputs import open_atomic, refuse_overwriting
+    from cer_plugin.files.output_kinds import refuse_other_than_scores
+    from cer_plugin.files.outputs import refuse_overwriting
+    from cer_plugin.files.table_writer import is_flat, write_table
 
-    pairs = _pairs(arguments)
-    if arguments.output:
-        refuse_overwriting(arguments.output, [arguments.input] if arguments.input else [])
-        PREDICTIONS.refuse_other_file(arguments.output)
-    with open_atomic(arguments.output) if arguments.output else nullcontext(sys.stdout) as output:
-        # A file's sentences seldom recur, and keeping them would make memory grow with the rows.
-        scorer = load_scorer(arguments, cache_megabytes=0)
+    pairs, output = _pairs(arguments), arguments.output
+    if output:
+        refuse_overwriting(output, [arguments.input] if arguments.input else [])
+        refuse_other_than_scores(output)
+    # A file's sentences seldom recur, and keeping them would make memory grow with the rows.
+    scorer = load_scorer(arguments, cache_megabytes=0)
 
-        from cer_plugin.scoring.rows import RowErrors, score_rows
+    from cer_plugin.scoring.rows import RowErrors, flattened, score_rows
 
-        errors = RowErrors(arguments.input, truncate=arguments.truncate)
-        rows = score_rows(scorer, pairs, errors)
-        as_json = arguments.json or arguments.input or arguments.output
-        for row in tqdm(rows, unit="row", delay=3, leave=False, disable=not arguments.output):
-            print(json.dumps(row) if as_json else _in_words(row), file=output)
+    errors = RowErrors(arguments.input, truncate=arguments.truncate)
+    rows = score_rows(scorer, pairs, errors)
+    if output:
+        shown = tqdm(rows, unit="row", delay=3, leave=False)
+        write_table(output, map(flattened, shown) if is_flat(output) else shown)
+    else:
+        for row in rows:
+            print(json.dumps(row) if arguments.json or arguments.input else _in_words(row))
     errors.finish()
 
 
@@ -63,7 +71,7 @@ def _pairs(arguments: argparse.Namespace) -> Iterable[Pair]:
     if len(sentences) != (2 if arguments.input is None else 0):
         raise UserError("give either two sentences, each in quotes, or --input FILE")
     if arguments.input is not None:
-        pairs = read_unlabelled_pairs(arguments.input)
+        pairs = read_unlabelled_pairs(arguments.input, read_options(arguments))
         return itertools.chain([next(pairs)], pairs)
     for number, text in enumerate(sentences, 1):
         if fault := text_fault(text):

@@ -26,7 +26,8 @@ class AnliReader(StreamingReader):
         path, labels, part = path_and_options(file_path, ("labels", "part"))
         if part not in (None, *PARTS):
             raise UserError(f"unknown part '{part}'; expected {' or '.join(PARTS)}")
-        questions = (one for one in read_questions(path, labels) if part is None or part_of(one) == part)
+        everything = read_questions(path, labels, self.options)
+        questions = (one for one in everything if part is None or part_of(one) == part)
         for question in self.shard_iterable(at_least_one(questions, path)):
             yield self.instance(question, path)
 

@@ -20,7 +20,7 @@ class ArctReader(StreamingReader):
     @overrides(check_signature=False)
     def _read(self, file_path: Any) -> Iterator[Instance]:
         path, truth = path_and_options(file_path, ["truth"])
-        for argument in self.shard_iterable(read_arguments(path, truth)):
+        for argument in self.shard_iterable(read_arguments(path, truth, self.options)):
             yield self.instance(argument, path)
 
     @overrides(check_signature=False)

@@ -30,7 +30,7 @@ class PairReader(StreamingReader):
 
     @overrides(check_signature=False)
     def _read(self, file_path: Any) -> Iterator[Instance]:
-        split = PairSplit.open(local_copy(file_path), self.format)
+        split = PairSplit.open(local_copy(file_path), self.format, self.options)
         if self.max_instances is not None:
             # It is kept in the archive, so it cuts what `evaluate` reads too.
             logger.warning("reading at most %d pairs of each data path (max_instances)", self.max_instances)

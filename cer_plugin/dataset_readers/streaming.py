@@ -8,18 +8,42 @@ from allennlp.common.file_utils import cached_path
 from allennlp.data import DatasetReader
 
 from cer_plugin.errors import UserError
+from cer_plugin.files.read_options import ReadOptions
 from cer_plugin.settings import missing_data
 
 
 class StreamingReader(DatasetReader):
-    """Its `_read` must pass the rows through `shard_iterable`, before it makes instances of them."""
+    """Its `_read` must pass the rows through `shard_iterable`, before it makes instances of them.
 
-    def __init__(self, max_instances: int | None = None, serialization_dir: str | None = None) -> None:
+    The arguments from `encoding` on are those of `ReadOptions`.
+    """
+
+    def __init__(
+        self,
+        max_instances: int | None = None,
+        serialization_dir: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        first: str | None = None,
+        second: str | None = None,
+        label_column: str | None = None,
+        labels: dict[str, str] | None = None,
+        label_all: str | None = None,
+    ) -> None:
         super().__init__(
             max_instances=max_instances,
             manual_distributed_sharding=True,
             manual_multiprocess_sharding=True,
             serialization_dir=serialization_dir,
+        )
+        self.options = ReadOptions(
+            encoding=encoding,
+            sheet=sheet,
+            first=first,
+            second=second,
+            label_column=label_column,
+            labels=labels,
+            label_all=label_all,
         )
 
 

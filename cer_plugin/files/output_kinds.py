@@ -2,11 +2,16 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from cer_plugin.errors import InputError
+from cer_plugin.files.header import Layout
+from cer_plugin.files.table_writer import is_flat
+from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike
+from cer_plugin.records import LABELS
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,16 @@ PREDICTIONS = OutputKind("predictions", rb'\{.*"(probabilities|probs|logits|loss
 METRICS = OutputKind("metrics", rb'\{\n((  .*\n)*  "loss": |(  ".*": [-\w.+]+,?\n)+\}\Z)')
 ARCT_SUBMISSION = OutputKind("a submission", rb"(\S+ [01]\n)+\Z")
 ANLI_SUBMISSION = OutputKind("a submission", rb"([12]\n)+\Z")
+
+
+def refuse_other_than_scores(output: PathLike) -> None:
+    """For `cer score`, which also writes tables. Those are known by their columns."""
+    scores = Layout((*LABELS, "truncated"))
+    if is_flat(output) and Path(output).is_file():
+        with suppress(InputError):
+            if next(read_rows(output, [scores])).count_of(scores.columns) == len(scores.columns):
+                return
+    PREDICTIONS.refuse_other_file(output)
 
 
 def predictions_like(line: str) -> OutputKind:

@@ -1,10 +1,11 @@
 """What a user can say about a file that its content does not."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cer_plugin.errors import UserError
 from cer_plugin.files.row import fold_name
+from cer_plugin.files.text import check_encoding
 from cer_plugin.records import LABELS
 
 
@@ -13,7 +14,7 @@ class ReadOptions:
     """Each field has a command-line flag of the same name."""
 
     encoding: str | None = None
-    """The text's encoding, such as "cp1251"."""
+    """The encoding of text that is not UTF-8, such as "cp1251"."""
     sheet: str | None = None
     """The sheet of an Excel workbook."""
     first: str | None = None
@@ -21,12 +22,14 @@ class ReadOptions:
     second: str | None = None
     """The column that holds sentence 2."""
     label_column: str | None = None
-    labels: Mapping[str, str] | None = None
+    labels: Mapping[str, str] | None = field(default=None, hash=False)
     """What the file's own labels mean, such as {"yes": "isCauseOf", "no": "noRelation"}."""
     label_all: str | None = None
     """The label of every row, for a file that has no label column."""
 
     def __post_init__(self) -> None:
+        if self.encoding is not None:
+            check_encoding(self.encoding)
         if (self.first is None) != (self.second is None):
             raise UserError("name both the --first and the --second column, or neither")
         columns = [fold_name(name) for name in (self.first, self.second, self.label_column) if name]

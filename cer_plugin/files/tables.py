@@ -18,9 +18,9 @@ from cer_plugin.files.text import PathLike, lines_of
 from cer_plugin.files.xml_rows import xml_rows
 
 TABLE_NAME = re.compile(
-    r".*\.(zip|(csv|tsv|json|jsonl|ndjson|xml|parquet|xlsx)(\.(gz|bz2|xz|zst))?)", re.IGNORECASE
+    r".*\.(csv|tsv|json|jsonl|ndjson|xml|parquet|xlsx)(\.(gz|bz2|xz|zst|zip))?", re.IGNORECASE
 )
-"""The files of a folder that are taken for tables."""
+"""The files of a folder that are taken for tables. A bare .zip is often the download that they came from."""
 
 LineReader = Callable[[PathLike, Iterator[tuple[int, str]], Sequence[Layout]], Iterator[Row]]
 

@@ -88,9 +88,11 @@ def decode(
 ) -> Iterator[str]:
     """The text in pieces, with "\\n" for every line end and `UNDECODED` for a stray byte.
 
-    Without `encoding`, the first block that is not plain ASCII decides.
+    The first block that is not plain ASCII decides among the `candidates`, or between `encoding` and UTF-8:
+    one option serves all the files of a command, and some of them may be UTF-8.
     """
-    decoder = None if encoding is None else _decoder(encoding)
+    decoder = _decoder(encoding or "utf_8")
+    is_settled = encoding is not None and codecs.lookup(encoding).name.startswith("utf")
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     blocks = iter(blocks)
     guess = None
@@ -99,22 +101,18 @@ def decode(
         for index, block in enumerate(itertools.chain(blocks, [b""])):
             if index == 0 and block[:4] in _NOT_TEXT:
                 raise InputError(path, None, _NOT_TEXT[block[:4]])
-            if decoder is None and (b"\0" in block or not block.isascii()):
+            if not is_settled and (b"\0" in block or not block.isascii()):
+                is_settled = True
                 if len(block) == BLOCK_BYTES and block[:-3].isascii():
                     block += next(blocks, b"")  # Its only letter to go by may be cut.
-                guess = _likeliest_encoding(
-                    block, len(block) % BLOCK_BYTES == 0 or b"\0" in block, candidates
-                )
-                decoder = _decoder(guess)
+                if guess := _likeliest_encoding(block, {"utf_8": 0} if encoding else candidates):
+                    decoder = _decoder(guess)
                 if guess in _ONE_BYTE:
                     warn(f"{path} is not UTF-8, and is read as {guess}; --encoding names another")
             elif guess in _ONE_BYTE and (letter := _UTF8_LETTER.search(block)):
                 line += block.count(b"\n", 0, letter.start())
                 raise InputError(path, line, f"mixes UTF-8 with {guess}; save the file as UTF-8")
-            text = line_ends.decode(
-                decoder.decode(block, not block) if decoder else block.decode(), not block
-            )
-            text, nul, _ = text.partition("\0")
+            text, nul, _ = line_ends.decode(decoder.decode(block, not block), not block).partition("\0")
             yield text if index else text.removeprefix("\ufeff")
             line += text.count("\n")
             if nul:
@@ -126,26 +124,28 @@ def decode(
         raise InputError(path, line, error.cause) if is_midway else error from None
 
 
-def _likeliest_encoding(block: bytes, may_be_cut: bool, candidates: Mapping[str, float]) -> str:
+def _likeliest_encoding(block: bytes, candidates: Mapping[str, float]) -> str | None:
     names = [name for name in candidates if b"\0" in block or not name.endswith(("_le", "_be"))]
-    samples = [
-        block[: len(block) - cut] for cut in range(4 if may_be_cut else 1)
-    ]  # One ends with a whole letter.
+    may_be_cut = len(block) % BLOCK_BYTES == 0 or b"\0" in block
     noise = [
         (match.chaos + candidates[name], name)
-        for sample in samples
+        for cut in range(4 if may_be_cut else 1)  # One of these ends with a whole letter.
         for match in charset_normalizer.from_bytes(
-            sample, cp_isolation=names, threshold=100, preemptive_behaviour=False
+            block[: len(block) - cut], cp_isolation=names, threshold=100, preemptive_behaviour=False
         )
         for name in match.could_be_from_charset
     ]
-    name = min(noise, default=(0, "utf_8"))[1]
+    name = min(noise)[1] if noise else None
     return "utf_8" if name in _ONE_BYTE and _UTF8_LETTER.search(block) else name
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def check_encoding(encoding: str) -> None:
     try:
         "a".encode(encoding)  # Also refuses codecs that are not for text, such as zlib.
     except (LookupError, UnicodeError):
         raise UserError(f"unknown encoding '{encoding}'; expected one such as utf-8 or cp1251") from None
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    check_encoding(encoding)
     return codecs.getincrementaldecoder(encoding)("surrogateescape")

@@ -1,11 +1,12 @@
 """COPA and e-CARE: a premise and two alternatives, one of which is its cause or its effect."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from cer_plugin.files.header import Layout
-from cer_plugin.files.row import Row
-from cer_plugin.records import CAUSE, EFFECT, Pair, PosedQuestion
+from cer_plugin.files.row import Row, fold_name
+from cer_plugin.records import CAUSE, EFFECT, NO_COLUMNS, Pair, PosedQuestion
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,7 @@ class ChoiceFormat:
     answer: str
     first_answer: int
 
-    @property
+    @cached_property
     def layout(self) -> Layout:
         return Layout((self.premise, *self.alternatives, self.asks_for))
 
@@ -51,14 +52,25 @@ class ChoiceFormat:
         cells |= {} if labelled else row.as_typed(without=self.layout.folded)
         return PosedQuestion(choices, choice.answer, choice.id, cells=cells, first_label=self.first_answer)
 
-    def pair(self, row: Row) -> Pair:
+    def pair(self, row: Row, *, keep_columns: bool = True) -> Pair:
         """The premise, then its right alternative."""
         choice = self.choice(row)
         if choice.answer is None:
             raise row.error(f"'{self.answer}' is missing or hidden, so the right alternative is not known")
         label = CAUSE if choice.asks_for == "effect" else EFFECT
         right, wrong = choice.alternatives[choice.answer], choice.alternatives[1 - choice.answer]
-        return Pair(choice.premise, right, label, id=choice.id, source=self.source, distractor=wrong)
+        used = {*self.layout.folded, fold_name(self.answer)}
+        columns = row.as_typed(without=used) if keep_columns else NO_COLUMNS
+        return Pair(
+            choice.premise,
+            right,
+            label,
+            id=choice.id,
+            source=self.source,
+            distractor=wrong,
+            columns=columns,
+            line=row.line,
+        )
 
 
 ECARE = ChoiceFormat("ecare", "premise", ("hypothesis1", "hypothesis2"), "ask-for", "label", 0)

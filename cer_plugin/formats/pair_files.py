@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from cer_plugin.errors import InputError, UserError
@@ -30,18 +30,6 @@ def _one_per_row(convert: Callable[[Row], Pair]) -> Callable[[Row, Counter[str]]
     return lambda row, _: (convert(row),)
 
 
-_CORPORA = (
-    PairFormat("atomic", atomic.V4_LAYOUT, atomic.pairs_from_v4_row),
-    PairFormat("atomic", atomic.TRIPLE_LAYOUT, atomic.pairs_from_triple),
-    *(
-        PairFormat(choices.source, choices.layout, _one_per_row(choices.pair))
-        for choices in (causal_choice.ECARE, causal_choice.COPA_SUPERGLUE, causal_choice.COPA_XML)
-    ),
-    PairFormat("roc", roc.STORIES_LAYOUT, roc.pairs_from_row),
-    PairFormat("roc", roc.CLOZE_LAYOUT, roc.pairs_from_row),
-)
-
-
 def read_pairs(
     path: PathLike,
     format: str = "auto",
@@ -59,15 +47,12 @@ def read_pairs(
     `keep_columns` off, and `Pair.columns` then stays empty. `options` name the encoding, the sheet,
     and columns or labels of the user's own.
     """
-    formats = _formats(
-        partial(plain_pairs.pair_from_row, keep_columns=keep_columns, options=options), options
-    )
+    plain = partial(plain_pairs.pair_from_row, keep_columns=keep_columns, options=options)
+    formats = _formats(plain, options, keep_columns, without_stories)
     candidates = [known for known in formats if format in ("auto", known.name)]
     if not candidates:
         names = ", ".join(dict.fromkeys(known.name for known in formats))
         raise UserError(f"unknown format '{format}'; expected auto, {names}")
-    stories = partial(roc.pairs_from_row, without=without_stories)
-    candidates = [replace(known, pairs=stories) if known.name == "roc" else known for known in candidates]
     return _read(path, candidates, options, labelled, left_out)
 
 
@@ -77,9 +62,29 @@ def read_unlabelled_pairs(path: PathLike, options: ReadOptions = NO_OPTIONS) -> 
     return _read(path, formats, options, labelled=False, left_out=None)
 
 
-def _formats(convert: Callable[[Row], Pair], options: ReadOptions) -> list[PairFormat]:
-    plain = [PairFormat("pairs", layout, _one_per_row(convert)) for layout in plain_pairs.layouts(options)]
-    return plain if options.first else [*plain, *_CORPORA]
+def _formats(
+    plain: Callable[[Row], Pair],
+    options: ReadOptions,
+    keep_columns: bool = True,
+    without_stories: roc.AnliStories | None = None,
+) -> list[PairFormat]:
+    formats = [PairFormat("pairs", layout, _one_per_row(plain)) for layout in plain_pairs.layouts(options)]
+    if options.first:
+        return formats
+    stories = partial(roc.pairs_from_row, without=without_stories)
+    return [
+        *formats,
+        PairFormat("atomic", atomic.V4_LAYOUT, atomic.pairs_from_v4_row),
+        PairFormat("atomic", atomic.TRIPLE_LAYOUT, atomic.pairs_from_triple),
+        *(
+            PairFormat(
+                known.source, known.layout, _one_per_row(partial(known.pair, keep_columns=keep_columns))
+            )
+            for known in (causal_choice.ECARE, causal_choice.COPA_SUPERGLUE, causal_choice.COPA_XML)
+        ),
+        PairFormat("roc", roc.STORIES_LAYOUT, stories),
+        PairFormat("roc", roc.CLOZE_LAYOUT, stories),
+    ]
 
 
 def _read(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cer_plugin.errors import InputError
+from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
 from cer_plugin.files.text import PathLike
 from cer_plugin.formats.choice_files import read_questions
 from cer_plugin.records import CAUSE, EFFECT, Pair
@@ -10,10 +11,10 @@ from cer_plugin.records import CAUSE, EFFECT, Pair
 FORMAT = "anli"
 
 
-def read_story_pairs(path: PathLike) -> Iterator[Pair]:
+def read_story_pairs(path: PathLike, options: ReadOptions = NO_OPTIONS) -> Iterator[Pair]:
     """Each observation with the right hypothesis. A story that comes again with the same one is read once."""
     seen = set()
-    for question in read_questions(path):
+    for question in read_questions(path, options=options):
         if question.answer is None or "obs1" not in question.cells:
             raise InputError(path, None, "is not an aNLI file with labels")
         right, wrong = (question.choices[index] for index in (question.answer, 1 - question.answer))

@@ -35,7 +35,10 @@ class AnliPredictor(ChoicePredictor):
 
     def read_inputs(self, path: str) -> Iterator[JsonDict]:
         """What `allennlp predict` reads its file with, so that errors have a line."""
-        return (dict(question.cells) for question in read_unlabelled_questions(local_copy(path)))
+        return (
+            dict(question.cells)
+            for question in read_unlabelled_questions(local_copy(path), self._read_options)
+        )
 
     @overrides(check_signature=False)
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:

@@ -37,7 +37,7 @@ class ArctPredictor(ChoicePredictor):
 
     def read_inputs(self, path: str) -> Iterator[JsonDict]:
         """What `allennlp predict` reads its file with, so that errors have a line."""
-        return map(_to_json, read_unlabelled_arguments(local_copy(path)))
+        return map(_to_json, read_unlabelled_arguments(local_copy(path), self._read_options))
 
     @overrides(check_signature=False)
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:

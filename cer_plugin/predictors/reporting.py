@@ -6,6 +6,7 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 from overrides import overrides
 
+from cer_plugin.files.read_options import NO_OPTIONS
 from cer_plugin.scoring.rows import RowErrors
 
 
@@ -19,6 +20,7 @@ class ReportingPredictor(Predictor):
         self, model: Model, dataset_reader: DatasetReader, frozen: bool = True, truncate: bool = False
     ) -> None:
         super().__init__(model, dataset_reader, frozen)
+        self._read_options = getattr(dataset_reader, "options", NO_OPTIONS)
         self._truncate = truncate
         self._errors = RowErrors(truncate=truncate, option="truncate=True")
 

@@ -57,7 +57,7 @@ class PairPredictor(ReportingPredictor):
 
     def read_inputs(self, path: str) -> Iterator[JsonDict]:
         """What `allennlp predict` reads its file with, so that errors have a line."""
-        return map(_ReadRow, read_unlabelled_pairs(local_copy(path)))
+        return map(_ReadRow, read_unlabelled_pairs(local_copy(path), self._read_options))
 
     @overrides(check_signature=False)
     def _json_to_instance(self, json_dict: JsonDict) -> Instance:

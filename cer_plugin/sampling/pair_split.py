@@ -14,6 +14,8 @@ from pydantic import ValidationError
 
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.files.dataset_manifest import SPLIT_FILES, read_manifest
+from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
+from cer_plugin.files.tables import TABLE_NAME
 from cer_plugin.files.validation import first_fault
 from cer_plugin.formats import story_pairs
 from cer_plugin.formats.pair_files import read_pairs
@@ -26,7 +28,6 @@ from cer_plugin.settings import missing_data
 
 logger = logging.getLogger(__name__)
 
-_DATA_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".xml"}
 _OBJECT_KEYS = {"path", "part", "without_stories", "format", "prepare"}
 _ID_PARTS = ("even", "odd")
 
@@ -46,9 +47,10 @@ class Source(NamedTuple):
 class PairSplit:
     sources: tuple[Source, ...]
     format: str
+    options: ReadOptions = NO_OPTIONS
 
     @staticmethod
-    def open(data_path: Any, format: str = "auto") -> "PairSplit":
+    def open(data_path: Any, format: str = "auto", options: ReadOptions = NO_OPTIONS) -> "PairSplit":
         """`data_path` is a file, a folder, an object, or a list of those.
 
         An object has a `path`. Its `part`, "train" or "dev", is for a corpus that comes without a dev file;
@@ -57,7 +59,7 @@ class PairSplit:
         """
         if not (sources := tuple(_sources(data_path))):
             raise UserError("a data path is an empty list")
-        return PairSplit(sources, format)
+        return PairSplit(sources, format, options)
 
     def pairs(self, *, labelled: bool = False, quiet: bool = False) -> Iterator[Pair]:
         return at_least_one(self._pairs(labelled, quiet), self.sources[0].file)
@@ -76,12 +78,13 @@ class PairSplit:
 
     def _read(self, source: Source, labelled: bool, quiet: bool) -> Iterator[Pair]:
         if source.format == story_pairs.FORMAT:
-            return story_pairs.read_story_pairs(source.file)
+            return story_pairs.read_story_pairs(source.file, self.options)
         return read_pairs(
             source.file,
             source.format or self.format,
             labelled=labelled,
             keep_columns=False,
+            options=self.options,
             left_out=Counter() if quiet else None,
             without_stories=_anli_stories(source.without_stories) if source.without_stories else None,
         )
@@ -190,7 +193,7 @@ def _is_visible(file: Path) -> bool:
 
 
 def _is_data(file: Path) -> bool:
-    return _is_visible(file) and not _DATA_SUFFIXES.isdisjoint(map(str.lower, file.suffixes))
+    return _is_visible(file) and bool(TABLE_NAME.fullmatch(file.name))
 
 
 def _is_in_part(pair: Pair, source: Source) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from cer_plugin.errors import InputError, UserError
-from cer_plugin.files.row import excerpt, text_fault
+from cer_plugin.files.row import ID_COLUMNS, excerpt, fold_name, text_fault
 from cer_plugin.files.text import PathLike
 from cer_plugin.nn.tokenizer import too_long
 from cer_plugin.records import LABELS, Pair
@@ -53,6 +53,22 @@ class RowErrors:
 def answered(cells: Mapping[str, Any], answer: Mapping[str, Any]) -> JsonRow:
     """The user's cells and then the answer. Their own `label` becomes `input_label`, and so on."""
     renamed = make_room(cells, _ANSWER_KEYS)
+    return {**{renamed.get(name, name): cell for name, cell in cells.items()}, **answer}
+
+
+def flattened(row: JsonRow) -> JsonRow:
+    """A scored row for a sheet: a column for each probability, and the same columns in every row."""
+    shares = row.get("probabilities", {})
+    answer = {"label": row.get("label"), **{label: shares.get(label) for label in LABELS}}
+    answer |= {"truncated": row.get("truncated"), "error": row.get("error")}
+    cells = {name: cell for name, cell in row.items() if name not in _ANSWER_KEYS}
+    if any(
+        name != "id" and fold_name(name) in ID_COLUMNS and cell == row.get("id")
+        for name, cell in cells.items()
+    ):
+        cells.pop("id", None)  # It only repeats the user's own column.
+    # To a table's reader, `Label` and `label` are one name.
+    renamed = make_room(cells, [name for name in cells if fold_name(name) in map(fold_name, answer)])
     return {**{renamed.get(name, name): cell for name, cell in cells.items()}, **answer}
 
 

@@ -42,6 +42,7 @@ def test_the_first_accent_may_come_late_and_span_two_blocks(save, encoding):
 def test_another_encoding_can_be_named(save):
     path = save("дождь".encode("cp1251"))
     assert list(read_lines(path, "cp1251")) == [(1, "дождь")]
+    assert list(read_lines(save("дождь", "other.txt"), "cp1251")) == [(1, "дождь")]
     for encoding, message in [("utf-8", "line 1: is not valid utf-8"), ("zlib", "unknown encoding 'zlib'")]:
         with pytest.raises(UserError, match=message):
             list(read_lines(path, encoding))

@@ -153,3 +153,8 @@ def test_the_hugging_face_forms(save):
     names = "story_id," + "input_sentence_{}," * 4 + "sentence_quiz1,sentence_quiz2,answer_right_ending"
     pairs = list(read_pairs(save(names.format(1, 2, 3, 4) + "\ns,A.,B.,C.,D.,E.,F.,2")))
     assert (pairs[-1].sentence2, pairs[-1].id) == ("F.", "s")
+
+
+def test_a_choice_keeps_its_other_columns(save):
+    path = save(json.dumps(ECARE | {"ask-for": "cause", "label": 1, "Note": "odd"}))
+    assert next(read_pairs(path)).columns == {"index": 3, "Note": "odd"}

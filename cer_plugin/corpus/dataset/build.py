@@ -23,6 +23,7 @@ from cer_plugin.corpus.dataset.splitting import Shares, assign_splits, seeded_or
 from cer_plugin.corpus.dataset.spool import UNASSIGNED, Index, Spool
 from cer_plugin.errors import UserError
 from cer_plugin.files.dataset_manifest import FORMAT, FORMAT_VERSION, MANIFEST, SPLIT_FILES, SPLITS
+from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
 from cer_plugin.formats.pair_files import read_pairs
 from cer_plugin.formats.roc import AnliStories
 from cer_plugin.records import NO_RELATION
@@ -45,6 +46,7 @@ class Options:
     """aNLI files whose stories are dropped."""
     keep_anli_stories: bool = False
     force: bool = False
+    reading: ReadOptions = NO_OPTIONS
 
 
 def build_dataset(inputs: Sequence[Path], output: Path, options: Options) -> dict[str, Any]:
@@ -58,7 +60,7 @@ def build_dataset(inputs: Sequence[Path], output: Path, options: Options) -> dic
     # The spool lies beside the output, because the system's temporary folder may be held in memory.
     with staging(output) as stage, tempfile.TemporaryFile(dir=stage, buffering=_BUFFER_BYTES) as spool_file:
         spool = Spool(spool_file, join_parts=options.split_by == "document")
-        read = _read(files, spool, AnliStories(anli), left_out)
+        read = _read(files, spool, AnliStories(anli), left_out, options.reading)
         index = spool.finish()
         has_stories = any(kind.source == "roc" for kind in index.kinds)
         if has_stories and not anli and not options.keep_anli_stories:
@@ -97,11 +99,11 @@ def build_dataset(inputs: Sequence[Path], output: Path, options: Options) -> dic
 
 
 def _read(
-    files: dict[Path, int], spool: Spool, anli: AnliStories, left_out: Counter[str]
+    files: dict[Path, int], spool: Spool, anli: AnliStories, left_out: Counter[str], reading: ReadOptions
 ) -> list[dict[str, Any]]:
     read = []
     for file, split in files.items():
-        pairs = read_pairs(str(file), labelled=True, left_out=left_out, without_stories=anli)
+        pairs = read_pairs(str(file), labelled=True, left_out=left_out, without_stories=anli, options=reading)
         with tqdm(pairs, desc=file.name, unit=" pairs", unit_scale=True, disable=None, leave=False) as shown:
             count = spool.add(shown, split, left_out)
         read.append({"path": str(file), "pairs": count})

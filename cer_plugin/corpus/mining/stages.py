@@ -47,7 +47,7 @@ def mine(workspace: Workspace, plan: Plan, resources: Resources, *, force: bool,
 
 def _reading(workspace: Workspace, plan: Plan) -> list["_Read"]:
     return [
-        _Read(workspace, number, files, plan.chunk_characters, plan.text_field)
+        _Read(workspace, number, files, plan.chunk_characters, plan.text_field, plan.encoding)
         for number, files in enumerate(plan.batches())
     ]
 
@@ -65,6 +65,7 @@ class _Read:
     files: Sequence[InputFile]
     chunk_characters: int
     text_field: str | None
+    encoding: str | None
 
     def is_done(self) -> bool:
         return self.workspace.read_record(self.batch).exists()
@@ -83,7 +84,7 @@ class _Read:
     def _blocks(self, log: ReadingLog) -> Iterator[Block]:
         for file in self.files:
             earlier = len(log.warnings)
-            yield from read_blocks(file, log, self.text_field)
+            yield from read_blocks(file, log, self.text_field, self.encoding)
             # The log goes into stats.json, which is shared with the corpus, so it holds no local path.
             for messages, start in ((log.warnings, earlier), (log.faults.get(file.name, []), 0)):
                 messages[start:] = [message.replace(file.path, file.name) for message in messages[start:]]

@@ -37,6 +37,7 @@ class Plan:
     rules: Sequence[Rule]
     chunk_characters: int
     text_field: str | None = None
+    encoding: str | None = None
     version: str = __version__
 
     def batches(self) -> list[list[InputFile]]:
@@ -172,6 +173,7 @@ def _difference(old: dict[str, Any], new: dict[str, Any]) -> str | None:
         "rules": "the rules have changed",
         "chunk_characters": "--chunk-mb has changed",
         "text_field": "--text-field has changed",
+        "encoding": "--encoding has changed",
         "version": f"it was mined by cer-plugin {old.get('version')}",
     }
     return next((change for key, change in changes.items() if old.get(key) != new[key]), None)

@@ -221,7 +221,9 @@ NOISE = [
 def test_any_pair_has_the_same_form_on_both_sides(mine_text):
     chooser = random.Random(0)
     middles = ["".join(chooser.choices(FRAGMENTS * 3 + NOISE, k=chooser.randint(3, 14))) for _ in range(400)]
-    pairs = [pair for text in middles for pair in mine_text(f"They sold the farm{text}they bought a boat.")[0]]
+    pairs = [
+        pair for text in middles for pair in mine_text(f"They sold the farm{text}they bought a boat.")[0]
+    ]
     assert len(pairs) > 50
     for sentence in (sentence for pair in pairs for sentence in (pair.sentence1, pair.sentence2)):
         assert next(filter(str.isalpha, sentence)).isupper()
