@@ -79,7 +79,7 @@ def test_another_file_is_not_overwritten_as_a_cache(rank, save):
 
 def test_an_empty_list_is_an_error(rank, candidates):
     candidates.write_text("\n", encoding="utf-8")
-    assert rank() == (1, "", f"error: {candidates}: the file holds no sentences\n")
+    assert rank() == (1, "", f"error: {candidates}: the file is empty\n")
 
 
 def test_a_long_candidate_is_named_by_its_line_or_marked(rank, candidates):
