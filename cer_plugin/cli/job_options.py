@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from cer_plugin.jobs.work import Resources
 
 _EXECUTOR_OF = {"ray_address": "ray", "partition": "slurm", "time": "slurm", "sbatch": "slurm"}
+_BARRED_SBATCH = {
+    "array": "would leave work undone; --workers limits how many jobs run at once",
+    "quiet": "would hide a job's id, which the next job needs",
+}
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
@@ -43,8 +47,8 @@ def resources_from(arguments: argparse.Namespace) -> "Resources":
             raise UserError(f"--{option.replace('_', '-')} needs --executor {executor}")
     sbatch = {name: value for name in ("partition", "time") if (value := getattr(arguments, name))}
     sbatch.update(option.lstrip("-").partition("=")[::2] for option in arguments.sbatch or ())
-    if "array" in sbatch:
-        raise UserError("--sbatch array would leave work undone; --workers limits how many jobs run at once")
+    for option in _BARRED_SBATCH.keys() & sbatch:
+        raise UserError(f"--sbatch {option} {_BARRED_SBATCH[option]}")
     address = arguments.ray_address or os.environ.get("RAY_ADDRESS") or "local"
     resources = Resources(
         arguments.executor,

@@ -56,6 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     if jobs := mine(workspace, plan, resources, force=arguments.force, progress=not arguments.quiet):
         print(f"Submitted Slurm jobs {', '.join(jobs)}. When they end, run this again for the tables.")
+        print(f"Their logs are in {arguments.output / workspace.work.name / 'logs'}.")
         return 0
     return _report(read_json(workspace.stats_file), arguments.output)
 

@@ -7,6 +7,7 @@ _SECRET_NAME = re.compile(
     r"(^|_)(AUTH|KEY|PAT)S?(_|$)|(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|APIKEY)S?(_|$)"
 )
 _ADDRESS_WITH_LOGIN = re.compile(r"://[^/\s]*@")
+_OVERRIDES_THE_ARRAY = "SBATCH_ARRAY_INX"
 _FOR_RAY = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT", "ALLENNLP_CACHE_ROOT")
 
 
@@ -24,5 +25,5 @@ def for_slurm(variables: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in variables.items()
-        if name.startswith("SLURM_") or not is_secret(name, value)
+        if name != _OVERRIDES_THE_ARRAY and (name.startswith("SLURM_") or not is_secret(name, value))
     }

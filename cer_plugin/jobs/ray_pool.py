@@ -2,12 +2,14 @@
 
 import os
 import pickle
+import socket
 from concurrent.futures import Future
 from functools import partial
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 from unittest import mock
+from urllib.parse import urlsplit
 
 from cer_plugin.errors import UserError
 from cer_plugin.jobs.environment import for_ray
@@ -15,6 +17,7 @@ from cer_plugin.jobs.work import Resources, Task, WorkerDiedError, Workload, usa
 from cer_plugin.jobs.worker import prepare_worker
 
 _QUIET = {"log_to_driver": False, "logging_level": "ERROR"}
+_SECONDS_TO_CONNECT = 10
 
 
 class RayPool:
@@ -76,12 +79,26 @@ def _connect(resources: Resources, threads: int) -> ModuleType:
     try:
         if resources.ray_address is None:
             return _start_private_cluster(resources, threads)
+        _require_listener(resources.ray_address)
         import ray
 
         ray.init(resources.ray_address, runtime_env={"env_vars": for_ray(resources.environment)}, **_QUIET)
         return ray
-    except (ConnectionError, ValueError) as error:
+    except UserError:
+        raise
+    except Exception as error:  # Ray raises the bare class when a busy machine makes it time out.
         raise UserError(f"Ray did not start: {error}") from None
+
+
+def _require_listener(address: str) -> None:
+    """Ray itself keeps trying a dead address for minutes."""
+    place = urlsplit(address if "://" in address else f"//{address}")
+    if place.port is None:  # Such as "auto".
+        return
+    try:
+        socket.create_connection((place.hostname, place.port), _SECONDS_TO_CONNECT).close()
+    except OSError as error:
+        raise UserError(f"no Ray cluster answers at {address}: {error.strerror or error}") from None
 
 
 def _start_private_cluster(resources: Resources, threads: int) -> ModuleType:

@@ -1,3 +1,4 @@
+import socket
 import sys
 from contextlib import closing
 from functools import partial
@@ -102,3 +103,21 @@ def test_what_no_ray_node_has_is_refused_and_not_waited_for(ray, needs):
     with pytest.raises(UserError, match="no node of the Ray cluster"):
         RayPool(LIGHT, Resources("ray", ray_address="head", **needs))
     ray.shutdown.assert_called_once()
+
+
+@pytest.mark.parametrize("scheme", ["", "ray://"])
+def test_a_dead_ray_address_is_refused_and_not_waited_for(ray, scheme):
+    with socket.socket() as head:
+        head.bind(("127.0.0.1", 0))
+        resources = Resources("ray", ray_address=f"{scheme}127.0.0.1:{head.getsockname()[1]}")
+        with pytest.raises(UserError, match=r"no Ray cluster answers at .*: Connection refused"):
+            RayPool(LIGHT, resources)
+        ray.init.assert_not_called()
+        head.listen()
+        assert RayPool(LIGHT, resources).capacity == 4
+
+
+def test_a_ray_that_does_not_start_gives_one_line(ray):
+    ray.init.side_effect = Exception("The current node timed out during startup.")
+    with pytest.raises(UserError, match="Ray did not start: The current node timed out"):
+        RayPool(LIGHT, Resources("ray", ray_address="auto"))

@@ -87,3 +87,16 @@ def test_a_refused_job_is_an_error_with_slurms_reason(submit, slurm):
 def test_a_flag_of_another_executor_is_refused(flags):
     with pytest.raises(UserError, match="needs --executor"):
         resources(*flags)
+
+
+@pytest.mark.parametrize("option", ["array=0", "quiet"])
+def test_an_option_that_would_break_the_chain_of_jobs_is_refused(submit, slurm, option):
+    with pytest.raises(UserError, match=r"^--sbatch \w+ would"):
+        submit("--sbatch", option)
+    assert not (slurm.folder / "submitted").exists()
+
+
+def test_a_variable_cannot_shrink_the_array(submit, slurm, monkeypatch):
+    monkeypatch.setenv("SBATCH_ARRAY_INX", "0")
+    submit()
+    assert b"SBATCH_ARRAY_INX" not in (slurm.folder / "environment").read_bytes()
