@@ -19,8 +19,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cer_plugin.corpus.mining.inputs import find_inputs
-from cer_plugin.corpus.mining.layout import paragraphs
-from cer_plugin.corpus.mining.readers import ReadingLog, read_blocks
+from cer_plugin.files.documents.reading import read_documents
+from cer_plugin.files.documents.source import ReadingLog
 from cer_plugin.links.tagger import MODEL
 
 TARGET_AGAINST_PARSER = 20
@@ -58,9 +58,9 @@ def parse(inputs: Sequence[str], step: int) -> tuple[Cost, float]:
     raw_size = 0
     texts: list[str] = []
     for file in find_inputs(inputs, Path(os.devnull)):
-        for block in read_blocks(file, ReadingLog()):
-            raw_size += len(block.text)
-            texts += paragraphs(block.text, block.layout).splitlines()
+        for document in read_documents(file.path, ReadingLog()):
+            raw_size += sum(len(piece.text) for piece in document.pieces())
+            texts += [paragraph for piece in document.prose() for paragraph in piece.text.splitlines()]
     sample = texts[::step]
     parser = spacy.load(MODEL, enable=["tok2vec", "parser"])
     start, cpu_start = time.perf_counter(), time.process_time()

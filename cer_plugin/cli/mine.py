@@ -1,7 +1,7 @@
 """Mine cause-and-effect sentence pairs from text.
 
-Reads plain text, Project Gutenberg books, WikiExtractor output, MediaWiki dumps, tokenised corpora, JSON
-Lines and Parquet, compressed or not. Writes DIR/pairs/*.jsonl and DIR/stats.json. Run again to resume.
+Reads text, Markdown, HTML, PDF, Word, mail, subtitles, tables with a text column and Wikipedia dumps,
+compressed or not. Writes DIR/pairs/*.jsonl and DIR/stats.json. Run again to resume.
 """
 
 import argparse
@@ -27,11 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--rules", metavar="FILE", type=Path, action="append", default=[], help="add the rules in a TOML file"
     )
     add("--source", metavar="NAME", help="the corpus's name; the default is each file's folder")
-    add("--text-field", metavar="NAME", help="the field that holds the text in JSON Lines or Parquet")
+    add("--text-field", metavar="NAME", help="the column that holds the text in a table or JSON Lines")
     add("--chunk-mb", metavar="MB", type=_megabytes, default=2, help="text in one unit of work (default: 2)")
     add("--force", action="store_true", help="discard what an earlier run wrote in DIR")
     add("--quiet", action="store_true", help="show no progress bar")
-    add_reading_arguments(parser, sheet=False)
+    add_reading_arguments(parser)
     add_job_options(parser)
 
 
@@ -51,9 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     workspace = Workspace(arguments.output.expanduser().resolve())
     rules = load_rules(arguments.markers, arguments.rules)
     inputs = find_inputs(arguments.inputs, workspace.root, arguments.source)
-    plan = Plan(
-        inputs, rules, round(arguments.chunk_mb * 1e6), arguments.text_field, read_options(arguments).encoding
-    )
+    plan = Plan(inputs, rules, round(arguments.chunk_mb * 1e6), read_options(arguments))
     if jobs := mine(workspace, plan, resources, force=arguments.force, progress=not arguments.quiet):
         print(f"Submitted Slurm jobs {', '.join(jobs)}. When they end, run this again for the tables.")
         print(f"Their logs are in {arguments.output / workspace.work.name / 'logs'}.")

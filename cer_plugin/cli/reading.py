@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def add_reading_arguments(
-    parser: argparse.ArgumentParser, *, sheet: bool = True, pairs: bool = False, labels: bool = False
+    parser: argparse.ArgumentParser, *, pairs: bool = False, labels: bool = False
 ) -> None:
     add = parser.add_argument_group("reading").add_argument
     add(
@@ -17,8 +17,7 @@ def add_reading_arguments(
         metavar="NAME",
         help="for text that is not UTF-8, UTF-16 or Windows-1252, such as cp1251",
     )
-    if sheet:
-        add("--sheet", metavar="NAME", help="the sheet of an Excel workbook")
+    add("--sheet", metavar="NAME", help="the sheet of an Excel workbook")
     if pairs:
         add("--first", metavar="COLUMN", help="holds sentence 1 (default: sentence1 or cause)")
         add("--second", metavar="COLUMN", help="holds sentence 2 (default: sentence2 or effect)")

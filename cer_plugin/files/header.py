@@ -29,6 +29,8 @@ class Layout:
     columns: tuple[str, ...]
     is_first_row: Callable[[list[str]], bool] | None = None
     """For files published without a header: recognises a data row that holds `columns` in order."""
+    hint: str = ""
+    """What to tell the user whose file lacks these columns."""
 
     @cached_property
     def folded(self) -> frozenset[str]:
@@ -98,8 +100,6 @@ def first_header(path: PathLike, line: int, cells: Sequence[Any], layouts: Seque
         except UserError as error:
             raise InputError(path, line, str(error)) from None
         extra = [f"column{n + 1}" for n in range(len(layout.columns), len(texts)) if any(texts[n:])]
-        if extra:
-            logger.warning("%s has no header; only its first %d columns are read", path, len(layout.columns))
         header = Header(path, line, [*layout.columns, *extra], layout)
         header.is_implied = True
         return header
@@ -111,7 +111,7 @@ def missing_columns(found: str, names: Iterable[str], layouts: Sequence[Layout])
     folded = set(map(fold_name, names))
     closest = max(layouts, key=lambda layout: len(layout.folded & folded))
     missing = ", ".join(f"'{column}'" for column in closest.columns if fold_name(column) not in folded)
-    hint = "; --first and --second name other columns" if "sentence1" in closest.columns else ""
+    hint = closest.hint and f"; {closest.hint}"
     return f"expected a header, but {excerpt(found)} has no column {missing or 'list'}{hint}"
 
 

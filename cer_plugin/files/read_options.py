@@ -17,6 +17,8 @@ class ReadOptions:
     """The encoding of text that is not UTF-8, such as "cp1251"."""
     sheet: str | None = None
     """The sheet of an Excel workbook."""
+    text_field: str | None = None
+    """The column that holds a row's document."""
     first: str | None = None
     """The column that holds sentence 1."""
     second: str | None = None

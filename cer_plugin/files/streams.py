@@ -9,7 +9,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -24,7 +24,9 @@ MAX_EXPANSION = 200
 UNCHECKED_EXPANSION_BYTES = 128 * 2**20
 
 PARQUET, ZIP = b"PAR1", b"PK\x03\x04"
-"""The first bytes of these files. What `read_blocks` leaves as a zip file is an Excel workbook."""
+"""The first bytes of these files."""
+WORKBOOK, WORD_DOCUMENT = "xl/workbook.xml", "word/document.xml"
+"""The parts by which a zip file is known to be one of these."""
 
 DAMAGED_STREAM: tuple[type[Exception], ...] = (
     *(EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zstd.ZstdError),
@@ -35,17 +37,20 @@ DAMAGED_STREAM: tuple[type[Exception], ...] = (
 _NOT_DATA = re.compile(r"(.*/)?(\.[^/]*|(readme|licen[cs]e)[^/]*|)|__MACOSX/.*", re.IGNORECASE)
 
 
-def read_blocks(path: str | os.PathLike[str], *, limited: bool = True) -> Iterator[bytes]:
+def read_blocks(
+    path: str | os.PathLike[str], *, limited: bool = True, office_parts: Collection[str] = (WORKBOOK,)
+) -> Iterator[bytes]:
     """Read a file, or standard input for "-". Every block but the last has `BLOCK_BYTES`.
 
-    A file that is cut short gives all that it has before the error.
+    A file that is cut short gives all that it has before the error. A zip file is unpacked, unless it has
+    one of the `office_parts`.
     """
     room = most_unpacked_bytes(path) if limited else math.inf
     held = b""
     with ExitStack() as stack:
         stream = _open(path, stack)
         try:
-            for data in _read_to_the_cut(_unpacked(path, stream, stack)):
+            for data in _read_to_the_cut(_unpacked(path, stream, stack, office_parts)):
                 if (room := room - len(data)) < 0:
                     raise InputError(path, None, f"unpacks to over {MAX_EXPANSION} times its size")
                 held += data
@@ -98,12 +103,14 @@ def _open(path: str | os.PathLike[str], stack: ExitStack) -> Any:
     return file
 
 
-def _unpacked(path: str | os.PathLike[str], stream: Any, stack: ExitStack) -> Any:
+def _unpacked(
+    path: str | os.PathLike[str], stream: Any, stack: ExitStack, office_parts: Collection[str]
+) -> Any:
     if stream.peek(4).startswith(ZIP):
         if not stream.seekable():
             stream = stack.enter_context(io.BytesIO(stream.read()))
         archive = stack.enter_context(zipfile.ZipFile(stream))
-        if "xl/workbook.xml" in archive.namelist():
+        if any(part in archive.namelist() for part in office_parts):
             stream.seek(0)
             return stream
         stream = stack.enter_context(_only_member(path, archive))
@@ -113,7 +120,7 @@ def _unpacked(path: str | os.PathLike[str], stream: Any, stack: ExitStack) -> An
 def _only_member(path: str | os.PathLike[str], archive: zipfile.ZipFile) -> IO[bytes]:
     names = [name for name in archive.namelist() if not _NOT_DATA.fullmatch(name)]
     if {"[Content_Types].xml", "mimetype"} & {*names}:
-        raise InputError(path, None, "is an office document; save it as .xlsx, CSV or text")
+        raise InputError(path, None, "is an office document or an e-book of a kind that is not read here")
     if len(names) != 1:
         listed = ", ".join(map(repr, names[:10])) or "none"
         raise InputError(path, None, f"is a zip file with {len(names)} data files ({listed}); unpack it")

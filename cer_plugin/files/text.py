@@ -33,10 +33,10 @@ OLD_BOOKS = {**USUAL, "mac_roman": 1.02, "cp850": 1.02}
 _ONE_BYTE = ("cp1252", "mac_roman", "cp850")
 _UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 _NOT_TEXT = {
-    b"%PDF": "is a PDF; extract its text first",
+    b"%PDF": "is a PDF, not a table or plain text",
     ZIP: "is a spreadsheet, not text",
     PARQUET: "is a Parquet table, not text",
-    b"\xd0\xcf\x11\xe0": "is an old or encrypted Office file; save it as .xlsx, CSV or text",
+    b"\xd0\xcf\x11\xe0": "is an old or encrypted Office file; save it as .xlsx, .docx, .eml or text",
 }
 
 
@@ -58,6 +58,10 @@ def lines_of(path: PathLike, blocks: Iterable[bytes], encoding: str | None) -> I
         elif number - last_filled > MAX_BLANK_LINES:
             raise InputError(path, number, f"over {MAX_BLANK_LINES:,} blank lines in a row")
         yield number, line
+
+
+def count_line_ends(text: str) -> int:
+    return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
 
 
 def split_lines(texts: Iterable[str], limit: int) -> Iterator[str | None]:
@@ -85,15 +89,17 @@ def decode(
     encoding: str | None = None,
     warn: Callable[[str], None] = logger.warning,
     candidates: Mapping[str, float] = USUAL,
+    *,
+    keep_line_ends: bool = False,
 ) -> Iterator[str]:
-    """The text in pieces, with "\\n" for every line end and `UNDECODED` for a stray byte.
+    """The text in pieces, with "\\n" for each line end that is not kept, and `UNDECODED` for a stray byte.
 
     The first block that is not plain ASCII decides among the `candidates`, or between `encoding` and UTF-8:
     one option serves all the files of a command, and some of them may be UTF-8.
     """
     decoder = _decoder(encoding or "utf_8")
     is_settled = encoding is not None and codecs.lookup(encoding).name.startswith("utf")
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    line_ends = io.IncrementalNewlineDecoder(None, translate=not keep_line_ends)
     blocks = iter(blocks)
     guess = None
     line = 1
@@ -114,7 +120,7 @@ def decode(
                 raise InputError(path, line, f"mixes UTF-8 with {guess}; save the file as UTF-8")
             text, nul, _ = line_ends.decode(decoder.decode(block, not block), not block).partition("\0")
             yield text if index else text.removeprefix("\ufeff")
-            line += text.count("\n")
+            line += count_line_ends(text)
             if nul:
                 raise InputError(path, line, "holds NUL bytes, so it is not text")
     except UnicodeError as error:

@@ -7,7 +7,7 @@ from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
 from cer_plugin.files.row import ID_COLUMNS, Row, fold_name
 from cer_plugin.records import CAUSE, LABELS, NO_COLUMNS, Pair
 
-LAYOUT = Layout(("sentence1", "sentence2"))
+LAYOUT = Layout(("sentence1", "sentence2"), hint="--first and --second name other columns")
 CAUSE_AND_EFFECT = Layout(("cause", "effect"))
 
 _OWN_COLUMNS = {*LAYOUT.columns, "label", "document", "source", "marker", "reversed", "distractor"}

@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from cer_plugin.files.documents.mapped_text import MappedText
 from cer_plugin.links.rules import SHAPES, Rule
 from cer_plugin.links.sentences import QUOTE, REACH, masked, sentence_starts, without_interruptions
-from cer_plugin.links.tidying import FILLERS, MAX_WORDS, MIN_WORDS, Rejected, check_characters
+from cer_plugin.links.sides import FILLERS, MAX_WORDS, MIN_WORDS, Rejected, check_characters
 
 _STOP = re.compile(r";|:(?!\d|//)|\.\.\.|…|[!?]")
 _STOP_OR_DASH = re.compile(rf"{_STOP.pattern}|—")
@@ -39,12 +41,22 @@ _SPEAKER = re.compile(r"(?:[A-Z][\w.’'-]*+ ?){1,3}: ")
 class Candidate:
     rule: Rule
     position: str
-    first: str
+    marker: MappedText
+    first: MappedText
     """The text before the marker; empty for a leading marker, where `second` holds both clauses."""
-    second: str
+    second: MappedText
     paused: bool = True
     """Whether punctuation or "and" precedes the marker."""
     after_and: bool = False
+
+
+class _Surroundings(NamedTuple):
+    previous: MappedText | None
+    """The sentence before the marker's own, if the paragraph has one."""
+    before: MappedText
+    marker: MappedText
+    after: MappedText
+    sentence: MappedText
 
 
 class CandidateFinder:
@@ -59,9 +71,10 @@ class CandidateFinder:
             for phrase in self._rules
         }
 
-    def find(self, text: str, rejections: Counter[str]) -> Iterator[Candidate]:
+    def find(self, text: MappedText, rejections: Counter[str]) -> Iterator[Candidate]:
         """The candidates in `text`, which has one paragraph on each line."""
-        folded = text.replace("İ", "I").lower().replace("’", "'")  # Only İ changes length in lower case.
+        # Only İ changes length in lower case.
+        folded = text.text.replace("İ", "I").lower().replace("’", "'")
         hits = sorted(
             (match.start(), -match.end(), phrase)
             for phrase, pattern in self._patterns.items()
@@ -80,15 +93,16 @@ class CandidateFinder:
                 yield candidate
 
 
-def _candidate(rules: list[Rule], text: str, start: int, end: int) -> Candidate:
-    nearby = text[max(start - 60, 0) : start], text[end : end + 80]
+def _candidate(rules: list[Rule], text: MappedText, start: int, end: int) -> Candidate:
+    nearby = text.text[max(start - 60, 0) : start], text.text[end : end + 80]
     objections = [rule.objection(*nearby) for rule in rules]
     if all(objections):
         raise Rejected(str(objections[0]))
     if all(rule.may_be_degree for rule in rules) and _is_mid_phrase(*nearby):
         raise Rejected("degree")
 
-    previous, before, after = _surroundings(text, start, end)
+    around = _surroundings(text, start, end)
+    before, after = around.before.text, around.after.text
     lead_in = _since_last_quote(before)
     position = "start" if _ONLY_FILLERS.fullmatch(lead_in) else "middle"
     for rule, objection in zip(rules, objections, strict=True):
@@ -105,7 +119,7 @@ def _candidate(rules: list[Rule], text: str, start: int, end: int) -> Candidate:
             continue
         if objection:
             raise Rejected(objection)
-        return _cut(rule, place, previous, before, after)
+        return _cut(rule, place, around)
     raise Rejected("marker out of place")
 
 
@@ -133,8 +147,8 @@ def _follows_clause(before: str, after: str) -> bool:
     return before.endswith(", ") and not after.startswith(",")
 
 
-def _surroundings(text: str, start: int, end: int) -> tuple[str | None, str, str]:
-    """The sentence before the marker's own, if the paragraph has one, and the two parts of its own."""
+def _surroundings(mapped: MappedText, start: int, end: int) -> _Surroundings:
+    text = mapped.text
     floor = max(start - REACH, 0)
     paragraph_start = text.rfind("\n", floor, start) + 1
     starts = [paragraph_start] if paragraph_start or not floor else []
@@ -146,17 +160,23 @@ def _surroundings(text: str, start: int, end: int) -> tuple[str | None, str, str
     ends = sentence_starts(text, end, end + REACH if paragraph_end < 0 else paragraph_end)
     if not starts or (not ends and paragraph_end < 0):
         raise Rejected("too long")
-    previous = without_interruptions(text[starts[-2] : starts[-1]]) if len(starts) > 1 else None
-    after = text[end : ends[0] if ends else paragraph_end]
-    return previous, without_interruptions(text[starts[-1] : start]), without_interruptions(after)
+    stop = ends[0] if ends else paragraph_end
+    return _Surroundings(
+        without_interruptions(mapped[starts[-2] : starts[-1]]) if len(starts) > 1 else None,
+        without_interruptions(mapped[starts[-1] : start]),
+        mapped[start:end],
+        without_interruptions(mapped[end:stop]),
+        without_interruptions(mapped[starts[-1] : stop]),
+    )
 
 
-def _cut(rule: Rule, position: str, previous: str | None, before: str, after: str) -> Candidate:
-    second = _until_boundary(after)
+def _cut(rule: Rule, position: str, around: _Surroundings) -> Candidate:
+    before, after = around.before.text, around.after.text
+    second = _until_boundary(around.after)
     paused = True
     if position == "leading":
-        first = ""
-        if "," not in second:
+        first = MappedText("")
+        if "," not in second.text:
             raise Rejected("fragment")
     elif position == "between":
         if corrected := _DENIED_REASON.search(before):
@@ -168,32 +188,40 @@ def _cut(rule: Rule, position: str, previous: str | None, before: str, after: st
         paused = bool(_PAUSE.search(before[-12:]))
         if rule.needs_pause and not paused and not (rule.may_be_degree and _SUBJECT.match(after)):
             raise Rejected("marker out of place")
-        first = _since_boundary(before if rule.needs_pause else _HEDGE.sub("", before))
+        first = _since_boundary(around.before[: len(before if rule.needs_pause else _HEDGE.sub("", before))])
+    elif position == "inside":
+        first, second = _around_adverb(around, second.text)
     else:
-        if position == "inside":
-            stops = list(_STOP.finditer(masked(before)))
-            joint = stops[-1] if stops else re.search(r",? and (?=(?:\w+ ){1,3}$)", before)
-            if joint:
-                previous, before = before[: joint.start()], before[joint.end() :]
-            second = f"{before.rstrip(', ')} {second.lstrip(', ')}"
-        first = _previous_sentence(previous, before)
+        first = _previous_sentence(around.previous, before)
     for side in filter(None, (first, second)):
-        check_characters(side)
-    words = len(second.split())
-    if words < MIN_WORDS or (position != "leading" and len(first.split()) < MIN_WORDS):
+        check_characters(side.text)
+    counts = [len(side.text.split()) for side in ([second] if position == "leading" else [first, second])]
+    if min(counts) < MIN_WORDS:
         raise Rejected("fragment")
-    if max(words, len(first.split())) > 2 * MAX_WORDS:
+    if max(counts) > 2 * MAX_WORDS:
         raise Rejected("too long")
     after_and = position == "between" and before.rstrip(", ").endswith(" and")
-    return Candidate(rule, position, first.strip(), second.strip(", "), paused, after_and)
+    return Candidate(rule, position, around.marker, first.strip(), second.strip(", "), paused, after_and)
 
 
-def _previous_sentence(previous: str | None, before: str) -> str:
+def _around_adverb(around: _Surroundings, rest: str) -> tuple[MappedText, MappedText]:
+    """The two sides of "A. The plan, therefore, failed" and of "A, and the plan therefore failed"."""
+    before = around.before.text
+    stops = list(_STOP.finditer(masked(before)))
+    joint = stops[-1] if stops else re.search(r",? and (?=(?:\w+ ){1,3}$)", before)
+    start, end = joint.end() if joint else 0, len(before) + len(around.marker) + len(rest)
+    gap = max(len(before.rstrip(", ")), start), end - len(rest.lstrip(", ")), " "
+    previous = around.before[: joint.start()] if joint else around.previous
+    return _previous_sentence(previous, before[start:]), around.sentence[:end].edited([gap])[start:]
+
+
+def _previous_sentence(previous: MappedText | None, before: str) -> MappedText:
     if previous is None:
         raise Rejected("no sentence before in the paragraph")
-    if QUOTE.search(masked(before)) or QUOTE.search(masked(previous).rstrip()[-2:]) or _SPEAKER.match(before):
+    ending = masked(previous.text).rstrip()[-2:]
+    if QUOTE.search(masked(before)) or QUOTE.search(ending) or _SPEAKER.match(before):
         raise Rejected("change of speaker")
-    if previous.rstrip().endswith("?"):
+    if ending.endswith("?"):
         raise Rejected("question")
     return _since_boundary(previous)
 
@@ -203,19 +231,20 @@ def _since_last_quote(before: str) -> str:
     return before[quotes[-1].end() :] if quotes else before
 
 
-def _since_boundary(before: str) -> str:
-    """The end of `before` that one voice speaks without a strong stop."""
-    before = re.sub(r"(?:[ ,;:—(.!…]|\band(?: so)?\b)+$", "", before)
+def _since_boundary(text: MappedText) -> MappedText:
+    """The end of `text` that one voice speaks without a strong stop."""
+    before = re.sub(r"(?:[ ,;:—(.!…]|\band(?: so)?\b)+$", "", text.text)
     spoken = _since_last_quote(before)
     if len(spoken) < len(before) and not spoken[:1].isalnum():
         raise Rejected("change of speaker")  # What follows a closing quote only says who spoke.
     mask = masked(spoken)
     stops = list((_STOP if mask.count("—") == 2 else _STOP_OR_DASH).finditer(mask))
-    return spoken[stops[-1].end() :] if stops else spoken
+    return text[len(before) - len(spoken) + (stops[-1].end() if stops else 0) : len(before)]
 
 
-def _until_boundary(after: str) -> str:
-    """The start of `after` that one voice speaks without a strong stop."""
+def _until_boundary(text: MappedText) -> MappedText:
+    """The start of `text` that one voice speaks without a strong stop."""
+    after = text.text
     mask = masked(after)
     end = len(after)
     if quote := QUOTE.search(mask):
@@ -229,4 +258,4 @@ def _until_boundary(after: str) -> str:
         end = stop.start()
     elif stop or (quote and after[end - 1 : end] == " " and after[end + 1 : end + 2].isalnum()):
         raise Rejected("runs into a quotation or list")
-    return after[: mask.find(")", 0, end) if ")" in mask[:end] else end]
+    return text[: mask.find(")", 0, end) if ")" in mask[:end] else end]

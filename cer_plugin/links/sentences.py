@@ -2,6 +2,8 @@
 
 import re
 
+from cer_plugin.files.documents.mapped_text import MappedText
+
 REACH = 700
 """How far from a marker a sentence may start or end, in characters."""
 
@@ -53,9 +55,9 @@ def sentence_starts(text: str, start: int, end: int) -> list[int]:
     return starts
 
 
-def without_interruptions(text: str) -> str:
+def without_interruptions(text: MappedText) -> MappedText:
     """Join up a speech that "said Ann" interrupts."""
-    return _INTERRUPTION.sub(", ", text)
+    return text.sub(_INTERRUPTION, ", ")
 
 
 def masked(text: str) -> str:

@@ -96,6 +96,7 @@ def test_pairs_and_stats(clean_run):
         "marker": "so",
         "document": "wiki/dump.gz#Farm 2",
         "source": "wiki",
+        "line": 2,
     }
     stats = json.loads(clean_run["stats.json"])
     assert stats["format_version"] == 1

@@ -1,239 +1,33 @@
-"""From a tagged candidate to two stand-alone sentences, or to the reason why there are none."""
+"""From documents to pairs of stand-alone sentences."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 
-from cer_plugin.corpus.mining.layout import paragraphs
-from cer_plugin.corpus.mining.readers import Block
-from cer_plugin.links import clauses
-from cer_plugin.links.candidates import Candidate, CandidateFinder
-from cer_plugin.links.clauses import Words
+from cer_plugin.corpus.mining.tidying import as_sentence
+from cer_plugin.files.documents.document import Document
+from cer_plugin.links.clause_links import find_links
 from cer_plugin.links.rules import Rule
-from cer_plugin.links.sentences import SPEECH_VERBS
-from cer_plugin.links.tagger import tag
-from cer_plugin.links.tidying import Rejected, as_sentence, without_opening_links
-from cer_plugin.records import EFFECT, Pair
-
-_NEEDS_MORE = re.compile(
-    rf"(?:\b(?:{SPEECH_VERBS}|the|an?|and|or|but|than|which|who|th(?:at|is) (?:is|was)|it (?:is|was|be))"
-    r"|\b(?:it|that)['’]s|\breasons?\b.* (?:is|was|are|were))\.$"
-)
-_EMPTY = re.compile(
-    r"(?:It|This|That|I|You|He|She|We|They)(?: ?(?:['’](?:s|d|ll|m|re)|n['’]t)| (?:is|was|am|are|were|be|been"
-    r"|do|does|did|have|has|had|can|could|will|would|must|may|might|shall|should|not|all|so|only|think|thought"
-    r"|suppose|guess|see|know|say|it|that|this|partly|\w+bly|mainly|simply|just))+\.",
-)
-_CITES = re.compile(r"(?:\S+ ){1,3}(?:tells?|told|informs?|informed|assures?|assured) (?:me|us)")
-_LONGEST_BEFORE_SO = 30
-_LONG_CLAUSE = 25
-_ASIDES = {"which", "where", "while", "whereas", "even", "especially", "although", "though"}
-_ABOUT_TALKING = re.compile(
-    r"(?:i|we) (?:\S+ ){0,3}(?:think|guess|mean|suppose|say|ask|wonder|talk|want)(?:ing)?\b"
-)
-_TALKERS = {"i", "me", "my", "we", "us", "our", "you", "your"}
-_ABLE = {"can", "could", "may", "might"}
-_WILLING = {"will", "would", "'ll", "'d", "wo", "ca", "should", "shall", "need", "do", "does"}
-_TURNING_POINTS = re.compile(
-    r"\b(?:last|first|began|started|ended|left|came|arrived|died|moved|opened|closed|joined|met|went|returned"
-    r"|born|founded|built|established|introduced|created|married)\b"
-)
+from cer_plugin.links.sides import Rejected
+from cer_plugin.records import Pair
 
 
-def mine_blocks(blocks: Iterable[Block], rules: Sequence[Rule], rejections: Counter[str]) -> Iterator[Pair]:
-    """The pairs in `blocks`, in text order. Each marker that gives none is counted in `rejections`."""
-    finder = CandidateFinder(rules)
-    found = [
-        (block.document, block.source, candidate)
-        for block in blocks
-        for candidate in finder.find(paragraphs(block.text, block.layout), rejections)
-    ]
-    sides = [
-        (without_opening_links(candidate.first), without_opening_links(candidate.second))
-        for _, _, candidate in found
-    ]
-    tagged = tag(f"{text.rstrip('. ')}." for both in sides for text in both if text)
-    for (document, source, candidate), (first, second) in zip(found, sides, strict=True):
-        first_words, second_words = (next(tagged)[:-1] if text else [] for text in (first, second))
+def mine_documents(
+    documents: Iterable[tuple[Document, str]], rules: Sequence[Rule], rejections: Counter[str]
+) -> Iterator[Pair]:
+    """The pairs of each document and its source, in text order. Each marker without one is a rejection."""
+    texts = ((text, item) for item in documents for text in item[0].prose())
+    for link, (document, source) in find_links(texts, rules, rejections):
+        subject = f"{link.shared_subject.text} " if link.shared_subject else ""
         try:
-            sentences = _sentences(candidate, first, first_words, second, second_words)
+            sentences = as_sentence(link.first.text), as_sentence(subject + link.second.text)
         except Rejected as rejection:
             rejections[rejection.reason] += 1
         else:
-            rule = candidate.rule
-            yield Pair(*sentences, rule.label, document=document, source=source, marker=rule.marker)
-
-
-def _sentences(candidate: Candidate, first: str, left: Words, second: str, right: Words) -> tuple[str, str]:
-    rule = candidate.rule
-    if candidate.position == "leading":
-        first = second
-        left, right = _split_at_comma(right, rule)
-    elif rule.label == EFFECT and not rule.needs_pause:
-        right = clauses.with_verb_restored(right)
-    if not left or not right:
-        raise Rejected("fragment")
-    if rule.may_be_degree:
-        _check_so(candidate, left, right)
-    effect_first = rule.label == EFFECT
-    if effect_first and candidate.position == "between":
-        left = _what_is_explained(left, is_further_reason=candidate.after_and)
-    if candidate.position != "leading":
-        left = _nearest_clause(left, narrow=effect_first)
-    right = _first_clause(right)
-    if rule.may_be_temporal:
-        _check_since(*((right, left) if effect_first else (left, right)))
-
-    if right[0].text in ("which", "who", "whom", "whose", "of"):
-        raise Rejected("fragment")
-
-    borrowed = ""
-    if candidate.position in ("between", "inside") and not effect_first and _lacks_subject(right):
-        subject = clauses.subject_of(left)
-        borrowed = f"{_text(first, subject)} " if subject else ""
-    for words, is_effect in ((left, effect_first), (right, not effect_first)):
-        # In "we could sing and so earn a little", the bare verb belongs to "could".
-        is_command = is_effect and not candidate.after_and and clauses.is_command(words)
-        is_clause = is_command or clauses.main_verb(words) is not None
-        if not is_clause and not (borrowed and words is right):
-            raise Rejected("fragment")
-    sentences = as_sentence(_text(first, left)), as_sentence(borrowed + _text(second, right))
-    if any(_NEEDS_MORE.search(text) or _EMPTY.fullmatch(text) for text in sentences):
-        raise Rejected("fragment")
-    if sentences[0].casefold() == sentences[1].casefold():
-        raise Rejected("same sentence twice")
-    return sentences
-
-
-def _text(text: str, words: Words) -> str:
-    return text[words[0].start : words[-1].end]
-
-
-def _split_at_comma(words: Words, rule: Rule) -> tuple[Words, Words]:
-    """Divide "A, B" at the first comma that has a whole clause on either side."""
-    splits = [
-        (words[:index], words[index + 1 :])
-        for index, word in enumerate(words)
-        if word.text == ","
-        and (clauses.starts_with_subject(words[index + 1 :]) or clauses.is_command(words[index + 1 :]))
-    ]
-    if not rule.may_be_temporal:  # "Since" can take a noun phrase, so its clause is not certain.
-        splits += [(clauses.with_verb_restored(left), right) for left, right in splits]
-    for left, right in splits:
-        if clauses.main_verb(left) is not None:
-            return left, right
-    raise Rejected("temporal" if rule.may_be_temporal and splits else "fragment")
-
-
-def _what_is_explained(words: Words, *, is_further_reason: bool) -> Words:
-    """In "A because B, and because C", C explains A too. Without the "and", it explains B."""
-    earlier = [at for at in range(2, len(words) - 1) if words[at].text == "because"]
-    if not earlier:
-        return words
-    reason = words[earlier[-1] + 1 :]
-    return words[: earlier[0]] if is_further_reason or clauses.main_verb(reason) is None else reason
-
-
-def _nearest_clause(words: Words, *, narrow: bool) -> Words:
-    """In "A, but B because C", C explains B alone. A cause may keep its "and"."""
-    keeps_and = not narrow and len(words) <= _LONG_CLAUSE
-    joints = clauses.joints(words, {"but", "so", "yet"} if keeps_and else {"but", "so", "yet", "and", "for"})
-    return words[joints[-1] + 1 :] if joints else words
-
-
-def _first_clause(words: Words) -> Words:
-    keeps_and = len(words) <= _LONG_CLAUSE
-    conjunctions = {"but", "so", "yet", "for", "because", "though", "although"}
-    joints = clauses.joints(words, conjunctions if keeps_and else {*conjunctions, "and"})
-    words = words[: joints[0]] if joints else words
-    further_reasons = (
-        at for at in range(2, len(words) - 1) if words[at].tag == "CC" and words[at + 1].text == "because"
-    )
-    words = words[: next(further_reasons, clauses.end_of_clause(words))]
-    if len(words) > _LONG_CLAUSE:
-        asides = (
-            at for at in range(4, len(words) - 1) if words[at].text == "," and words[at + 1].text in _ASIDES
-        )
-        words = words[: next((at for at in asides if clauses.main_verb(words[:at]) is not None), None)]
-    return words
-
-
-def _lacks_subject(words: Words) -> bool:
-    if len(words) < 3 or words[1].tag == "PRP":
-        return False
-    takes_object = (
-        words[0].tag == "VBN" and words[0].text.endswith(("ed", "t")) and words[1].tag in ("DT", "PRP$")
-    )
-    return words[0].tag in ("VBD", "VBZ", "MD") or takes_object
-
-
-def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
-    """Only a result counts: not "so tired that", "so he could see" or "as A, so B"."""
-    opening = right[0]
-    subject_follows = len(right) > 1 and right[1].tag in ("NN", "NNS", "NNP", "NNPS")
-    if opening.tag in ("JJ", "VBN", "VBG") and not (subject_follows and opening.tag == "JJ"):
-        raise Rejected("degree")
-    if clauses.is_inverted(right) or (
-        opening.tag in ("RB", "VBD") and [word.text for word in right[1:2]] == ["that"]
-    ):
-        raise Rejected("degree")
-    if _measures(right, after_and=candidate.after_and):
-        raise Rejected("degree")
-    if _CITES.fullmatch(" ".join(word.text for word in right)):
-        raise Rejected("manner")
-    if candidate.position != "between":
-        if _changes_topic(left, right):
-            raise Rejected("change of topic")
-        return
-    if clauses.opens_with_as_clause(left):
-        raise Rejected("comparison")
-    verb = clauses.main_verb(right)
-    if verb is None:
-        return
-    modal = right[verb].text
-    negated = any(
-        word.text in ("not", "n't", "never", "only", "hardly") for word in right[verb + 1 : verb + 2]
-    )
-    is_advice = opening.text == "you" and modal != "could" and not clauses.is_command(left)
-    if modal in _ABLE and not negated and (not candidate.paused or (opening.tag == "PRP" and not is_advice)):
-        raise Rejected("purpose")
-    if not candidate.paused and (modal in _WILLING | _ABLE - {"could"} or clauses.is_command(left)):
-        raise Rejected("purpose")
-
-
-def _measures(words: Words, *, after_and: bool) -> bool:
-    """Degree that the tags hide: "so cool a head will do", "so glad were they", "and so vexed him that"."""
-    if len(words) < 3 or words[0].tag in ("PRP", "EX", "DT", "NNP", "IN", "WRB", "RB"):
-        return False
-    if words[1].text in ("a", "an"):
-        return any(word.tag in clauses.FINITE for word in words[2:6])
-    if words[1].tag in clauses.FINITE and words[2].text in ("i", "he", "she", "we", "they"):
-        return True
-    has_that_clause = any(word.text == "that" and after.tag == "PRP" for word, after in pairwise(words[2:]))
-    return after_and and _lacks_subject(words) and has_that_clause
-
-
-def _changes_topic(previous: Words, words: Words) -> bool:
-    """An opening "So" sums up or moves on after a long sentence, and in talk about the here and now."""
-    if max(len(previous), len(words)) > _LONGEST_BEFORE_SO or words[0].tag == "WP":
-        return True
-    if _ABOUT_TALKING.match(" ".join(word.text for word in words[:6])):
-        return True
-    verb = clauses.main_verb(words)
-    if verb is None or words[verb].tag not in ("VBZ", "VBP"):
-        return False
-    return words[0].text in ("it", "there", "that") or any(word.text in _TALKERS for word in previous)
-
-
-def _check_since(reason: Words, result: Words) -> None:
-    """Temporal "since" names a past event, and its main clause is perfect or present."""
-    verb, result_verb = clauses.main_verb(reason), clauses.main_verb(result)
-    if verb is None or result_verb is None:
-        return
-    is_past = reason[verb].tag == "VBD"
-    if clauses.is_perfect(result) and (is_past or clauses.is_perfect(reason)):
-        raise Rejected("temporal")
-    turning_point = _TURNING_POINTS.search(" ".join(word.text for word in reason[verb : verb + 3]))
-    if is_past and turning_point and result[result_verb].tag != "VBD":
-        raise Rejected("temporal")
+            yield Pair(
+                *sentences,
+                link.rule.label,
+                document=document.name,
+                source=source,
+                marker=link.rule.marker,
+                columns=document.place(link.marker.source_span()[0]),
+            )

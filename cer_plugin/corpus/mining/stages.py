@@ -8,13 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from cer_plugin.corpus.mining.extraction import mine_blocks
+from cer_plugin.corpus.mining.extraction import mine_documents
 from cer_plugin.corpus.mining.inputs import InputFile
-from cer_plugin.corpus.mining.readers import Block, ReadingLog, read_blocks
 from cer_plugin.corpus.mining.stats import merged_stats
 from cer_plugin.corpus.mining.workspace import Plan, Workspace, write_json
 from cer_plugin.errors import InputError
+from cer_plugin.files.documents.document import Document
+from cer_plugin.files.documents.reading import read_documents
+from cer_plugin.files.documents.source import ReadingLog
 from cer_plugin.files.outputs import open_atomic, replacing
+from cer_plugin.files.read_options import ReadOptions
 from cer_plugin.files.streams import DAMAGED_STREAM
 from cer_plugin.jobs.lock import claim
 from cer_plugin.jobs.running import run_stages
@@ -27,6 +30,9 @@ logger = logging.getLogger(__name__)
 # spaCy imports torch wherever it can, which would cost each worker seconds and hundreds of megabytes.
 _WORKLOAD = Workload(memory_gb=2, never_imported=["torch"])
 _PAIR_FIELDS = ("sentence1", "sentence2", "label", "marker", "document", "source")
+
+_Piece = tuple[Document, str]
+"""With its source."""
 
 
 def mine(workspace: Workspace, plan: Plan, resources: Resources, *, force: bool, progress: bool) -> list[str]:
@@ -47,7 +53,7 @@ def mine(workspace: Workspace, plan: Plan, resources: Resources, *, force: bool,
 
 def _reading(workspace: Workspace, plan: Plan) -> list["_Read"]:
     return [
-        _Read(workspace, number, files, plan.chunk_characters, plan.text_field, plan.encoding)
+        _Read(workspace, number, files, plan.chunk_characters, plan.reading)
         for number, files in enumerate(plan.batches())
     ]
 
@@ -58,14 +64,13 @@ def _mining(workspace: Workspace, rules: Sequence[Rule]) -> list["_Mine"]:
 
 @dataclass(frozen=True)
 class _Read:
-    """Only decompresses and cuts, which cannot be shared out within one file; all costly work comes later."""
+    """Gets the text and cuts it, which cannot be shared out within one file. Cleaning comes later."""
 
     workspace: Workspace
     batch: int
     files: Sequence[InputFile]
     chunk_characters: int
-    text_field: str | None
-    encoding: str | None
+    options: ReadOptions
 
     def is_done(self) -> bool:
         return self.workspace.read_record(self.batch).exists()
@@ -73,29 +78,27 @@ class _Read:
     def run(self) -> None:
         log = ReadingLog()
         chunks = []
-        for index, members in enumerate(_chunked(self._blocks(log), self.chunk_characters)):
+        for index, members in enumerate(_chunked(self._pieces(log), self.chunk_characters)):
             chunks.append(chunk := f"{self.batch:05d}-{index:05d}")
             target = self.workspace.chunk_file(chunk)
             if not target.exists() and not self.workspace.is_mined(chunk):
                 with replacing(target) as scratch:
-                    scratch.write_bytes(gzip.compress(json.dumps(members).encode(), compresslevel=1))
+                    content = json.dumps([(vars(piece), source) for piece, source in members])
+                    scratch.write_bytes(gzip.compress(content.encode(), compresslevel=1))
         write_json(self.workspace.read_record(self.batch), {"chunks": chunks, **vars(log)})
 
-    def _blocks(self, log: ReadingLog) -> Iterator[Block]:
+    def _pieces(self, log: ReadingLog) -> Iterator[_Piece]:
         for file in self.files:
-            earlier = len(log.warnings)
-            yield from read_blocks(file, log, self.text_field, self.encoding)
-            # The log goes into stats.json, which is shared with the corpus, so it holds no local path.
-            for messages, start in ((log.warnings, earlier), (log.faults.get(file.name, []), 0)):
-                messages[start:] = [message.replace(file.path, file.name) for message in messages[start:]]
+            for document in read_documents(file.path, log, self.options, file.name):
+                yield from ((piece, file.source) for piece in document.pieces())
 
 
-def _chunked(blocks: Iterable[Block], characters: int) -> Iterator[list[Block]]:
-    held: list[Block] = []
+def _chunked(pieces: Iterable[_Piece], characters: int) -> Iterator[list[_Piece]]:
+    held: list[_Piece] = []
     size = 0
-    for block in blocks:
-        held.append(block)
-        size += len(block.text) + len(block.document)
+    for piece, source in pieces:
+        held.append((piece, source))
+        size += len(piece.text) + len(piece.name)
         if size >= characters:
             yield held
             held, size = [], 0
@@ -115,23 +118,24 @@ class _Mine:
     def run(self) -> None:
         spooled = self.workspace.chunk_file(self.chunk)
         try:
-            blocks = [Block(*fields) for fields in json.loads(gzip.decompress(spooled.read_bytes()))]
+            content = json.loads(gzip.decompress(spooled.read_bytes()))
+            pieces = [(Document(**fields), source) for fields, source in content]
         except (*DAMAGED_STREAM, ValueError):
             spooled.unlink(missing_ok=True)
             raise InputError(
                 spooled, None, "was lost or damaged; run the command again to remake it"
             ) from None
         rejections: Counter[str] = Counter()
-        pairs = list(mine_blocks(blocks, self.rules, rejections))
+        pairs = list(mine_documents(pieces, self.rules, rejections))
         target = self.workspace.pairs_file(self.chunk)
         if pairs:
             with open_atomic(target) as file:
                 for pair in pairs:
-                    row = {name: getattr(pair, name) for name in _PAIR_FIELDS}
+                    row = {name: getattr(pair, name) for name in _PAIR_FIELDS} | dict(pair.columns)
                     file.write(json.dumps(row, ensure_ascii=False) + "\n")
         characters: Counter[str] = Counter()
-        for block in blocks:
-            characters[block.source] += len(block.text)
+        for piece, source in pieces:
+            characters[source] += len(piece.text)
         counts = Counter((pair.source, pair.marker, pair.label) for pair in pairs)
         record = {
             "bytes": target.stat().st_size if pairs else 0,

@@ -21,6 +21,7 @@ from cer_plugin import __version__
 from cer_plugin.corpus.mining.inputs import InputFile
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.files.outputs import open_atomic
+from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
 from cer_plugin.files.versions import MINED_CORPUS, check_version
 from cer_plugin.links.rules import Rule
 
@@ -36,8 +37,7 @@ class Plan:
     inputs: Sequence[InputFile]
     rules: Sequence[Rule]
     chunk_characters: int
-    text_field: str | None = None
-    encoding: str | None = None
+    reading: ReadOptions = NO_OPTIONS
     version: str = __version__
 
     def batches(self) -> list[list[InputFile]]:
@@ -172,8 +172,7 @@ def _difference(old: dict[str, Any], new: dict[str, Any]) -> str | None:
     changes = {
         "rules": "the rules have changed",
         "chunk_characters": "--chunk-mb has changed",
-        "text_field": "--text-field has changed",
-        "encoding": "--encoding has changed",
+        "reading": "--text-field, --sheet or --encoding has changed",
         "version": f"it was mined by cer-plugin {old.get('version')}",
     }
     return next((change for key, change in changes.items() if old.get(key) != new[key]), None)

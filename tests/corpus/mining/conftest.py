@@ -2,9 +2,11 @@ from collections import Counter
 
 import pytest
 
-from cer_plugin.corpus.mining.extraction import mine_blocks
-from cer_plugin.corpus.mining.inputs import find_inputs
-from cer_plugin.corpus.mining.readers import Block, ReadingLog, read_blocks
+from cer_plugin.corpus.mining.extraction import mine_documents
+from cer_plugin.files.documents.document import Document
+from cer_plugin.files.documents.reading import read_documents
+from cer_plugin.files.documents.source import ReadingLog
+from cer_plugin.files.read_options import ReadOptions
 from cer_plugin.links.rules import load_rules
 
 
@@ -15,7 +17,7 @@ def mine_text():
 
     def mine(text, rules=paper_rules):
         rejections = Counter()
-        return list(mine_blocks([Block("text", "test", "prose", text)], rules, rejections)), rejections
+        return list(mine_documents([(Document("text", text), "test")], rules, rejections)), rejections
 
     return mine
 
@@ -27,8 +29,8 @@ def mine_file(tmp_path):
     def mine(content, name="input.txt", **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        (file,) = find_inputs([str(path)], tmp_path / "out")
         log = ReadingLog()
-        return list(mine_blocks(read_blocks(file, log, **options), load_rules(), Counter())), log
+        documents = ((document, "test") for document in read_documents(path, log, ReadOptions(**options)))
+        return list(mine_documents(documents, load_rules(), Counter())), log
 
     return mine

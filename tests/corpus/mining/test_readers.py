@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cer_plugin.corpus.mining import dumps, pieces
 from cer_plugin.corpus.mining.inputs import find_inputs
 from cer_plugin.errors import InputError
+from cer_plugin.files.documents import dumps, pieces
 
 TEXT = "The café was full, so we didn’t stay."
 PAIR = ("The café was full.", "We didn’t stay.")
@@ -118,7 +118,9 @@ def test_bad_json_lines_are_named_and_the_rest_is_mined(mine_file, monkeypatch):
         (b"%PDF-1.7", "is a PDF"),
         (b"PK\x03\x04", "zip file"),
         (b"PAR1 and no more", "not readable as Parquet"),
-        ("<!DOCTYPE html><p>Hello", "is HTML"),
+        ("<?xml version='1.0'?><rss/>", "is XML, but not"),
+        ("{\\rtf1 Hello}", "is RTF"),
+        (b"\x89PNG\r\n", "is a picture"),
         (DUMP[:300], "not valid XML"),
         ('<!DOCTYPE mediawiki [<!ENTITY a "b">]><mediawiki/>', "XML entities"),
     ],

@@ -11,11 +11,12 @@ PIECE_CHARACTERS = 2**17
 _CUTS = [
     re.compile(pattern, re.DOTALL)
     for pattern in (
-        r".*\n[ \t]*\n",
-        r".*[.!?] ?\n(?= ?(?i:the|he|she|it|they|we|i)\b)",
+        r".*\n[ \t\r]*\n",
+        r".*[.!?] ?\r?\n(?= ?(?i:the|he|she|it|they|we|i)\b)",
         r".*[.!?]\s(?=(?:The|He|She|It|They|We|I) )",
-        r".*[.!?]\s",
-        r".*\s",
+        r".*[.!?][^\S\r]",
+        r".*[^\S\r]",
+        r".*\r(?=.)",
     )
 ]
 
@@ -36,7 +37,7 @@ def in_pieces(texts: Iterable[str]) -> Iterator[str]:
             held = held[start:]
     except InputError:
         if "\n" in held:
-            yield held.rpartition("\n")[0]
+            yield held[: held.rfind("\n") + 1]
         raise
     if held:
         yield held

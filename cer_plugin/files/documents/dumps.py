@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from cer_plugin.errors import InputError
@@ -38,19 +39,29 @@ def json_records(path: Path, pieces: Iterable[str]) -> Iterator[Row | InputError
             yield InputError(path, number, f"not valid JSON: {getattr(error, 'msg', error)}")
 
 
+def whole_lines(path: Path, lines: Iterable[str | None]) -> Iterator[tuple[int, str]]:
+    return itertools.starmap(partial(_whole, path), enumerate(lines, 1))
+
+
 def _whole(path: Path, number: int, line: str | None) -> tuple[int, str]:
     if line is None:
         raise InputError(path, number, _TOO_LONG)
     return number, line
 
 
-def mediawiki_pages(path: Path, pieces: Iterator[str], left_out: Counter[str]) -> Iterator[tuple[str, str]]:
-    """The title and markup of each article."""
+def mediawiki_pages(
+    path: Path, pieces: Iterator[str], left_out: Counter[str]
+) -> Iterator[tuple[int, str, str]]:
+    """The line, title and markup of each article."""
     first = next(pieces)
     first_line = first.count("\n") - first.lstrip().count("\n") + 1
     page: dict[str, str] = {}
-    texts = itertools.chain([first.lstrip()], pieces)
-    for _, element in xml_elements(path, texts, MAX_RECORD_CHARACTERS, first_line, levels=2):
+    texts = (
+        line
+        for piece in itertools.chain([first.lstrip()], pieces)
+        for line in piece.splitlines(keepends=True)
+    )
+    for line, element in xml_elements(path, texts, MAX_RECORD_CHARACTERS, first_line, levels=2):
         if element.tag != "page":
             # A later revision replaces an earlier one.
             page[element.tag] = element.findtext("text") or element.text or ""
@@ -58,5 +69,5 @@ def mediawiki_pages(path: Path, pieces: Iterator[str], left_out: Counter[str]) -
         if "redirect" in page or page.get("ns", "0").strip() != "0":
             left_out["redirects and pages that are not articles"] += 1
         else:
-            yield page.get("title", ""), page.get("revision") or page.get("text", "")
+            yield line, page.get("title", ""), page.get("revision") or page.get("text", "")
         page = {}
