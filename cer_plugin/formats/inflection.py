@@ -32,6 +32,18 @@ def past_tense(lemma: str) -> str:
     )
 
 
+def finite_tag(word: str) -> str | None:
+    """The Penn Treebank tag "VBD" or "VBZ", if `word` can be such a form of a verb."""
+    return _finite_forms().get(word)
+
+
+@cache
+def _finite_forms() -> dict[str, str]:
+    verbs = [forms for _, kind, *forms in _entries("infl_lu.csv.gz") if kind == "verb" and len(forms) == 4]
+    columns = ((0, "VBD"), (3, "VBZ"))
+    return {spelling: tag for forms in verbs for at, tag in columns for spelling in forms[at].split("/")}
+
+
 @cache
 def _lemma_table() -> dict[str, dict[str, tuple[str, ...]]]:
     table: dict[str, dict[str, tuple[str, ...]]] = {}

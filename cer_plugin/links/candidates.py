@@ -30,9 +30,12 @@ _CORRECTION = re.compile(
 )
 _DENIED_REASON = re.compile(r"(?<=\w)[,— ]+not because .* but (?:\w+ly |rather )?$")
 _CLAUSE_OPENER = re.compile(
-    r"(?:[,;:] (?:and|so)|\bbut|\bthat,|\b(?:thought|knew|felt|found|argued|believed|claimed|noted) that),? $"
+    r"(?:[,;:] (?:and|so)|\bbut|\bthat,|\b(?:thought|knew|felt|found|sa(?:id|ys)|wrote|fact|is|was"
+    r"|(?:argu|believ|claim|not|show|conclud|report|suggest|mean|reali[sz]|explain|stat|add|decid)\w*)"
+    r" that),? $"
 )
 _PAUSE = re.compile(r"(?:[,;:—(]|\band(?: so)?),? *$", re.I)
+_COMMA = re.compile(r"[,;:—(](?: ?and)? *$")
 _SUBJECT = re.compile(r" (?:I|he|she|we|they|it|you|there|the|his|her|my|our|their|don['’]t|please)\b")
 _SPEAKER = re.compile(r"(?:[A-Z][\w.’'-]*+ ?){1,3}: ")
 
@@ -43,11 +46,12 @@ class Candidate:
     position: str
     marker: MappedText
     first: MappedText
-    """The text before the marker; empty for a leading marker, where `second` holds both clauses."""
+    """What precedes the marker: at most "he said that" for a leading one, whose `second` has both clauses."""
     second: MappedText
     paused: bool = True
     """Whether punctuation or "and" precedes the marker."""
     after_and: bool = False
+    after_comma: bool = False
 
 
 class _Surroundings(NamedTuple):
@@ -175,7 +179,7 @@ def _cut(rule: Rule, position: str, around: _Surroundings) -> Candidate:
     second = _until_boundary(around.after)
     paused = True
     if position == "leading":
-        first = MappedText("")
+        first = around.before[-60:].strip() if before.rstrip(", ").endswith(" that") else MappedText("")
         if "," not in second.text:
             raise Rejected("fragment")
     elif position == "between":
@@ -193,15 +197,19 @@ def _cut(rule: Rule, position: str, around: _Surroundings) -> Candidate:
         first, second = _around_adverb(around, second.text)
     else:
         first = _previous_sentence(around.previous, before)
-    for side in filter(None, (first, second)):
-        check_characters(side.text)
-    counts = [len(side.text.split()) for side in ([second] if position == "leading" else [first, second])]
+    sides = [second.text] if position == "leading" else [first.text, second.text]
+    for side in sides:
+        check_characters(side)
+    counts = [len(side.split()) for side in sides]
     if min(counts) < MIN_WORDS:
         raise Rejected("fragment")
     if max(counts) > 2 * MAX_WORDS:
         raise Rejected("too long")
     after_and = position == "between" and before.rstrip(", ").endswith(" and")
-    return Candidate(rule, position, around.marker, first.strip(), second.strip(", "), paused, after_and)
+    after_comma = bool(_COMMA.search(before[-12:]))
+    return Candidate(
+        rule, position, around.marker, first.strip(), second.strip(", "), paused, after_and, after_comma
+    )
 
 
 def _around_adverb(around: _Surroundings, rest: str) -> tuple[MappedText, MappedText]:

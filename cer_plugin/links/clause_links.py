@@ -16,6 +16,7 @@ from cer_plugin.links.clauses import Words
 from cer_plugin.links.rules import Rule
 from cer_plugin.links.sentences import SPEECH_VERBS
 from cer_plugin.links.sides import Rejected, without_opening_links
+from cer_plugin.links.stance import doubt_about
 from cer_plugin.links.tagger import tag
 from cer_plugin.records import EFFECT
 
@@ -86,10 +87,14 @@ def _link(
 ) -> ClauseLink:
     rule = candidate.rule
     if candidate.position == "leading":
+        if doubt := doubt_about(left, right):
+            raise Rejected(doubt)
         first = second
         left, right = _split_at_comma(right, rule)
-    elif rule.label == EFFECT and not rule.needs_pause:
-        right = clauses.with_verb_restored(right)
+    else:
+        left, right = clauses.with_missed_verb(left), clauses.with_missed_verb(right)
+        if rule.label == EFFECT and not rule.needs_pause:
+            right = clauses.with_verb_restored(right)
     if not left or not right:
         raise Rejected("fragment")
     if rule.may_be_degree:
@@ -99,6 +104,9 @@ def _link(
         left = _what_is_explained(left, is_further_reason=candidate.after_and)
     if candidate.position != "leading":
         left = _nearest_clause(left, narrow=effect_first)
+    # After a comma, the link is the writer's own: "Nobody showed that it had failed, so we kept it".
+    if candidate.position == "between" and not candidate.after_comma and (doubt := doubt_about(left, right)):
+        raise Rejected(doubt)
     right = _first_clause(right)
     if rule.may_be_temporal:
         _check_since(*((right, left) if effect_first else (left, right)))
@@ -131,12 +139,12 @@ def _side(text: MappedText, words: Words) -> MappedText:
 
 def _split_at_comma(words: Words, rule: Rule) -> tuple[Words, Words]:
     """Divide "A, B" at the first comma that has a whole clause on either side."""
-    splits = [
-        (words[:index], words[index + 1 :])
+    halves = [
+        (clauses.with_missed_verb(words[:index]), clauses.with_missed_verb(words[index + 1 :]))
         for index, word in enumerate(words)
         if word.text == ","
-        and (clauses.starts_with_subject(words[index + 1 :]) or clauses.is_command(words[index + 1 :]))
     ]
+    splits = [both for both in halves if clauses.starts_with_subject(both[1]) or clauses.is_command(both[1])]
     if not rule.may_be_temporal:  # "Since" can take a noun phrase, so its clause is not certain.
         splits += [(clauses.with_verb_restored(left), right) for left, right in splits]
     for left, right in splits:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from cer_plugin.formats.inflection import finite_tag
 from cer_plugin.links.tagger import Word
 
 Words = Sequence[Word]
@@ -14,6 +15,7 @@ _SUBJECT_PRONOUNS = {"i", "he", "she", "we", "they"}
 _ALWAYS_SUBORDINATE = {"if", "although", "unless", "whereas", "because", "whether", "whilst", "while"}
 _SUBORDINATE_WHEN_FIRST = {"as", "after", "before", "since", "until", "till", "once", "though", "for", "that"}
 _AUXILIARIES = {"is", "are", "was", "were", "has", "have", "had", "do", "does", "did"}
+_LONGEST_BARE_CLAUSE = 4
 _RELATIVE = {"WDT", "WP", "WP$", "WRB"}
 
 
@@ -136,6 +138,22 @@ def with_verb_restored(words: Words) -> Words:
             if word.tag in tags and before.tag.startswith("NN") and after.text not in ("by", "of", ","):
                 tag = "VBD" if word.tag == "VBN" else "VBP"
                 return [*words[:index], word._replace(tag=tag), *words[index + 1 :]]
+    return words
+
+
+def with_missed_verb(words: Words) -> Words:
+    """In "the pond froze" or "ice floats", the tagger may see only a noun phrase."""
+    if not words or words[0].tag in ("IN", "TO") or any(word.tag in FINITE for word in words):
+        return words
+    for index, (before, word) in enumerate(pairwise(words), 1):
+        if word.text == ",":
+            break
+        tag, rest = finite_tag(word.text), words[index + 1 :]
+        if tag == "VBZ" and (len(words) > _LONGEST_BARE_CLAUSE or before.tag not in ("NN", "NNP")):
+            continue  # Most such forms are plural nouns too.
+        is_modifier = bool(rest) and (rest[0].text in ("by", "of") or rest[0].tag.startswith("NN"))
+        if tag and before.tag.startswith(("NN", "JJ")) and not is_modifier:
+            return [*words[: index - 1], before._replace(tag="NN"), word._replace(tag=tag), *rest]
     return words
 
 

@@ -2,23 +2,29 @@
 
 import re
 
+import sentencex
+
+from cer_plugin.files.dictionary import is_word
 from cer_plugin.files.documents.mapped_text import MappedText
+from cer_plugin.files.documents.unwrapping import OPENERS
 
 REACH = 700
 """How far from a marker a sentence may start or end, in characters."""
 
-_SENTENCE_END = re.compile(
-    r"""[.!?…]+["”’')\]]*(?:\ ?\[[\w ,–-]{1,20}\])*\ +(?=["“‘'(\[]*[A-ZÀ-Þ\d])""", re.VERBOSE
+_STOP = re.compile(
+    r"""[.!?…。](?<![.!?…].)[.!?…]*+(?:["”’')\]]| ?»)*+ ++(?=["“‘'(\[«]* ?(?P<next>[\w$£€@#]))"""
 )
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:Mrs?|Ms|Messrs|Mme|Mlle|Drs?|Prof|Rev|Hon|St|Mt|Ft|Gen|Col|Capt|Lt|Lieut|Sgt|Maj|Gov|Sen|Rep|Jr"
-    r"|Sr|[Ff]igs?|[Vv]ols?|vs?|cf|ca?|pp?|viz|approx|al|Inc|Co|Ltd|Corp|Bros|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)"
-    r"|(?<![\w’'°])[A-HJ-Z]|\b[A-Za-z]\.[A-Za-z])$"
-)
+_LAST_WORD = re.compile(r"(?<![\w.’'°])[\w.’'°]*$")
 # After an abbreviation, only a word that cannot be a name shows that a sentence has ended.
-_SURE_OPENER = re.compile(
-    r"(?:The|He|She|It|They|We|This|So|Therefore|Hence|Thus|Consequently|As a|Because|Since|But|In)\b"
+_SURE_OPENER = re.compile(rf"(?:{OPENERS})\b(?!\.)")
+_LETTERED_THING = re.compile(
+    r"\b(?:vitamin|hepatitis|plan|type|group|class|grade|phase|stage|appendix|annex|exhibit|figure|table"
+    r"|section|part|option|building|block|gate|room|zone|site|point|unit|model|series|team|node|drive"
+    r"|degrees|\d+ ?°) ?(?-i:[A-Z])$",
+    re.IGNORECASE,
 )
+_NEVER_LAST = {"e.g", "i.e", "cf", "vs", "v", "viz", "Lieut"}
+_SHORT_WORD = 4
 
 _DOUBLE_QUOTE = r"[\"“”«»]"
 _OPENING_SINGLE = r"(?<![\w,.!?;])['‘](?!(?:em|tis|twas|twould|cause|bout|n|til)\b)(?=[^\W\d])"
@@ -41,18 +47,29 @@ _INTERRUPTION = re.compile(rf""",["”’'] (?:[\w.]+ ){{0,3}}(?:{SPEECH_VERBS})
 
 def sentence_starts(text: str, start: int, end: int) -> list[int]:
     """The offsets within `start:end` at which a new sentence begins."""
-    starts = []
-    for match in _SENTENCE_END.finditer(text, start, end):
-        stop = match.start()
-        if text.startswith(". ", stop):
-            if text.endswith("No", 0, stop) and text[match.end()].isdigit():
-                continue
-            if _ABBREVIATION.search(text, max(stop - 8, 0), stop) and not _SURE_OPENER.match(
-                text, match.end()
-            ):
-                continue
-        starts.append(match.end())
-    return starts
+    stops = _STOP.finditer(text, start, end + 3)
+    return [stop.end() for stop in stops if stop.end() < end and _ends_sentence(text, stop)]
+
+
+def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
+    """The segmenter sees only the words at the stop, as it would never split a quotation."""
+    following = stop["next"]
+    if stop[0] != ". ":
+        return not following.islower()
+    before = text[max(stop.start() - 20, 0) : stop.start()]
+    word = _LAST_WORD.search(before)[0]  # type: ignore[index]
+    if word in _NEVER_LAST:
+        return False
+    is_plain_word = word.islower() and len(word) > 1 and word != "al" and is_word(word)
+    if following.islower():  # As in "npm failed", and in text that was typed without capitals.
+        return is_plain_word and len(word) > 2 and not before.removesuffix(f" {word}")[-1:].isdigit()
+    if following.isdigit() and word.isalpha():  # "Eq. 4" and "approx. 5", but not "We left. 4 stayed."
+        return len(word) + word.islower() > _SHORT_WORD and is_word(word)
+    if _SURE_OPENER.match(text, stop.end()):
+        return True
+    if len(word) == 1 and word.isupper():
+        return word == "I" or bool(_LETTERED_THING.search(before))
+    return is_plain_word or len(sentencex.segment("en", f"See {word}. Ann")) > 1
 
 
 def without_interruptions(text: MappedText) -> MappedText:

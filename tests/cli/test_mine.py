@@ -163,12 +163,12 @@ def test_changed_inputs_and_rules_are_refused_until_forced(book, tmp_path, capsy
 
 
 def test_an_unreadable_file_is_named_and_the_rest_is_mined(book, tmp_path, capsys):
-    book.with_name("cut.gz").write_bytes(gzip.compress(b"Some text.")[:-6])
+    book.with_name("cut.gz").write_bytes(gzip.compress(b"Some text.\nMore.")[:-6])
     book.with_name("gone.txt").symlink_to("nowhere")
     for _ in range(2):
         assert mine(book.parent, tmp_path / "out") == 1
         errors = capsys.readouterr().err
-        assert "cut.gz, line 1: the file is truncated" in errors and "gone.txt: no such file" in errors
+        assert "cut.gz, line 2: the file is truncated" in errors and "gone.txt: no such file" in errors
     stats = json.loads(result(tmp_path / "out")["stats.json"])
     assert (stats["pairs"], stats["unreadable_files"]) == (1, 2)
     assert not [file for file in tmp_path.glob("out/**/*.json") if bytes(tmp_path) in file.read_bytes()]

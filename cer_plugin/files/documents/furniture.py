@@ -13,7 +13,7 @@ ENDS_SENTENCE = re.compile(r"[.!?…][\"”’'»)\]]*$")
 EDGE_LINES = 3
 """How many lines at the top of a page, and at its bottom, may be furniture."""
 
-_NUMBERING = re.compile(r"^\d{1,4}\b|\b\d{1,4}$|\b(?i:page) \d+")
+_NUMBERING = re.compile(r"^\d{1,4}\b|\b\d{1,4}$|\b(?i:page) \d{1,4}\b")
 _FILLED_LINE = re.compile(r"\S(?:.*\S)?")
 
 
@@ -25,16 +25,26 @@ def furniture(pages: Sequence[Sequence[str]]) -> set[tuple[int, int]]:
         for wording in set(map(_wording, [*lines[:EDGE_LINES], *lines[-EDGE_LINES:]]))
     )
 
-    def is_furniture(line: str) -> bool:
-        count = pages_with[_wording(line)]
-        return bool(PAGE_NUMBER.fullmatch(line)) or count > 2 or (count == 2 and len(pages) <= 5)
+    # A running head may change with each chapter, but its number keeps step with the pages.
+    pages_in_step = Counter(
+        step
+        for page, lines in enumerate(pages)
+        for step in {_step(line, page) for line in (*lines[:1], *lines[-1:])}
+    )
+
+    def is_furniture(line: str, page: int) -> bool:
+        count, step = pages_with[_wording(line)], _step(line, page)
+        is_repeated = count > 2 or (count == 2 and len(pages) <= 5)
+        return (
+            is_repeated or bool(PAGE_NUMBER.fullmatch(line)) or (step is not None and pages_in_step[step] > 2)
+        )
 
     found = set()
     for page, lines in enumerate(pages):
         edges = set()
         for inwards in (range(len(lines)), range(len(lines) - 1, -1, -1)):
             for index in inwards[:EDGE_LINES]:
-                if not is_furniture(lines[index]):
+                if not is_furniture(lines[index], page):
                     break
                 edges.add(index)
         if len(edges) == len(lines):  # The pages are all alike, as in a stack of form letters.
@@ -58,6 +68,12 @@ def without_page_breaks(text: MappedText) -> MappedText:
             edits.append((done, kept[0].start(), "\n"))
             done = kept[-1].end()
     return text.edited([*edits, (done, len(text), "")])
+
+
+def _step(line: str, page: int) -> int | None:
+    """How far the number at either end of `line` is ahead of the page's index."""
+    found = None if ENDS_SENTENCE.search(line[-5:]) else _NUMBERING.search(line)
+    return int(found[0].split()[-1]) - page if found else None
 
 
 def _wording(line: str) -> str:

@@ -22,7 +22,8 @@ MAX_PDF_PAGES = 20_000
 # PDFium joins a line that ends in a hyphen to the next, and puts one of these two marks between them.
 _LINE = re.compile(r"[^\s\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
 _TYPEWRITER = re.compile(rb"mono(?!type)|courier|consol|menlo|cmtt|sftt|typewriter", re.IGNORECASE)
-_SAME_SIZE = 1.1
+_SAMPLES = 6
+_SAME_SIZE = 1.08
 _PARAGRAPH_GAP = 1.3
 """Times the usual distance between lines."""
 
@@ -52,7 +53,7 @@ def read_pdf(source: Source, blocks: Iterable[bytes]) -> Document:
     usual_step = statistics.median_low([step for step in steps if step > size / 2] or [size])
     builder = DocumentBuilder("page")
     last = None
-    for line in _with_footnotes_deferred(lines, size):
+    for line in _with_footnotes_deferred(lines, size, usual_step):
         builder.add_gap("\n" if last and _continues(last, line, usual_step / size) else "\n\n")
         if line.text:
             builder.add_text(line.text, line.page)
@@ -103,18 +104,22 @@ def _lines(pdfium: Any, page: Any, number: int) -> Iterator[_Line]:
     for match in _LINE.finditer(text):
         units += len(text[done : match.start()].encode("utf-16-le")) // 2
         done, words = match.start(), re.sub("[\x02\ufffe]", "-", match[0]).rstrip()
-        # The middle of a line is not its bullet or its footnote mark.
+        # A few letters stand for the line, so that a bullet, a footnote mark or a file's name cannot.
         letters = [letter.start() for letter in re.finditer(r"\S", words)]
-        first, middle, last = (
+        samples = [
             max(pdfium.FPDFText_GetCharIndexFromTextIndex(page, units + letters[at]), 0)
-            for at in (0, len(letters) // 2, -1)
-        )
-        x, baseline, matrix = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX()
-        pdfium.FPDFText_GetCharOrigin(page, middle, x, baseline)
-        pdfium.FPDFText_GetMatrix(page, middle, matrix)
-        size = abs(pdfium.FPDFText_GetFontSize(page, middle) * complex(matrix.c, matrix.d))
-        is_typewritten = all(_is_typewriter(pdfium, page, index) for index in (first, middle, last))
-        yield _Line(words, number, baseline.value, max(round(size, 1), 1), is_typewritten)
+            for at in {(len(letters) - 1) * share // _SAMPLES for share in range(_SAMPLES + 1)}
+        ]
+        size, baseline = sorted(_size_and_baseline(pdfium, page, index) for index in samples)[-2:][0]
+        is_typewritten = all(_is_typewriter(pdfium, page, index) for index in samples)
+        yield _Line(words, number, baseline, max(round(size, 1), 1), is_typewritten)
+
+
+def _size_and_baseline(pdfium: Any, page: Any, index: int) -> tuple[float, float]:
+    x, y, matrix = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX()
+    pdfium.FPDFText_GetCharOrigin(page, index, x, y)
+    pdfium.FPDFText_GetMatrix(page, index, matrix)
+    return abs(pdfium.FPDFText_GetFontSize(page, index) * complex(matrix.c, matrix.d)), y.value
 
 
 def _is_typewriter(pdfium: Any, page: Any, index: int) -> bool:
@@ -130,13 +135,13 @@ def _commonest(lines: Sequence[_Line], trait: str) -> Any:
     return max(characters, key=characters.__getitem__, default=1)
 
 
-def _with_footnotes_deferred(lines: Iterable[_Line], size: float) -> Iterator[_Line]:
-    """Small print that interrupts a sentence comes after it."""
+def _with_footnotes_deferred(lines: Sequence[_Line], size: float, usual_step: float) -> Iterator[_Line]:
+    """Small print at the foot of a page or a column comes after the sentence that it interrupts."""
     held: list[_Line] = []
     is_mid_sentence = False
-    for line in lines:
-        is_small = line.size * _SAME_SIZE < size
-        if is_small and is_mid_sentence:
+    for line, previous in zip(lines, [*lines[:1], *lines], strict=False):
+        is_set_apart = bool(held) or not 0 < previous.baseline - line.baseline <= usual_step * _SAME_SIZE
+        if is_mid_sentence and is_set_apart and line.size * _SAME_SIZE < size:
             held.append(line)
             continue
         yield line
@@ -150,10 +155,8 @@ def _with_footnotes_deferred(lines: Iterable[_Line], size: float) -> Iterator[_L
 def _continues(last: _Line, line: _Line, usual_spacing: float) -> bool:
     if not last.text or not line.text:
         return False
-    if line.text[0].islower() and not ENDS_SENTENCE.search(last.text[-5:]) and line.size == last.size:
-        return True
-    if max(last.size, line.size) > _SAME_SIZE * min(last.size, line.size):
-        return False
-    return (
-        line.page != last.page or last.baseline - line.baseline <= _PARAGRAPH_GAP * usual_spacing * line.size
-    )
+    ratio = max(last.size, line.size) / min(last.size, line.size)
+    if line.text[0].islower() and not ENDS_SENTENCE.search(last.text[-5:]):
+        return ratio <= _PARAGRAPH_GAP
+    is_near = last.baseline - line.baseline <= _PARAGRAPH_GAP * usual_spacing * line.size
+    return ratio <= _SAME_SIZE and (is_near or line.page != last.page)
