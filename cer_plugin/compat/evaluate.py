@@ -15,6 +15,7 @@ from cer_plugin.compat.wrapping import around
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.files.output_kinds import METRICS, PREDICTIONS, OutputKind
 from cer_plugin.files.outputs import refuse_overwriting, replacing
+from cer_plugin.formats.sample import warn_if_trained_on_sample
 
 _AUTO_SUFFIXES = {"METRICS": ".outputs", "PREDS": ".preds"}
 
@@ -36,6 +37,18 @@ def accept_batch_size(evaluate: ModuleType) -> None:
         return loaders.from_params(params=params, **extras)
 
     vars(evaluate)["DataLoader"] = SimpleNamespace(from_params=loader_from_params)
+
+
+def score_every_row(evaluate: ModuleType) -> None:
+    """An archive keeps the `max_instances` of a trial run, which would cut every file that it scores."""
+
+    @around(evaluate, "load_archive")
+    def load_archive(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        archive = original(*args, **kwargs)
+        if "max_instances" not in str(kwargs.get("overrides")):
+            archive.validation_dataset_reader.max_instances = None
+        warn_if_trained_on_sample(getattr(archive.model, "trained_on_sample", False))
+        return archive
 
 
 def keep_results_apart(evaluate: ModuleType) -> None:

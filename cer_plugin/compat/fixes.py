@@ -7,6 +7,7 @@ FIXES: dict[str, tuple[str, ...]] = {
     "allennlp.commands.evaluate": (
         "evaluate.default_to_gpu",
         "evaluate.accept_batch_size",
+        "evaluate.score_every_row",
         "evaluate.keep_results_apart",
     ),
     "allennlp.commands.find_learning_rate": ("runs.find_rate_with_any_trainer",),

@@ -32,7 +32,6 @@ class PairReader(StreamingReader):
     def _read(self, file_path: Any) -> Iterator[Instance]:
         split = PairSplit.open(local_copy(file_path), self.format, self.options)
         if self.max_instances is not None:
-            # It is kept in the archive, so it cuts what `evaluate` reads too.
             logger.warning("reading at most %d pairs of each data path (max_instances)", self.max_instances)
         indexed, pairs = split.indexed()
         for number, pair in self.shard_iterable(enumerate(pairs)):

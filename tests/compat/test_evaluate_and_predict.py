@@ -122,3 +122,10 @@ def test_an_archive_needs_no_network_cache_or_checkout(
     assert (result.returncode, messages) == (0, [])
     np.testing.assert_allclose(table([json.loads(result.stdout)]), table(expected), atol=1e-4)
     assert not SLOW_IMPORTS & {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+
+
+def test_a_trial_runs_row_limit_does_not_cut_what_is_evaluated(evaluate, train_config, pairs_file, caplog):
+    archive = train_config("bert_mul", {"dataset_reader.max_instances": 4}, data=None)
+    assert evaluate(archive, pairs_file)["rows"] == 3 * 16
+    assert "trained on the bundled" in caplog.text
+    assert evaluate(archive, pairs_file, "-o", '{"dataset_reader.max_instances": 2}')["rows"] == 3 * 2

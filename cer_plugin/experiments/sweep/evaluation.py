@@ -40,7 +40,10 @@ class ArchiveEvaluator:
         archive = self._archive(evaluation.overrides)
         model, reader = archive.model.eval(), archive.validation_dataset_reader
         model.get_metrics(reset=True)  # An evaluation that failed may have left counts behind.
-        batches = chunked(reader.read(evaluation.data), _batch_size(archive.config.as_dict(quiet=True)))
+        config = archive.config.as_dict(quiet=True)
+        if "validation_dataset_reader" not in config and "max_instances" not in str(evaluation.overrides):
+            reader.max_instances = None  # That limit is on the training data.
+        batches = chunked(reader.read(evaluation.data), _batch_size(config))
         scorer = _scorer_for(model, self._device)
         count = write_predictions(record, scorer.items(islice(batches, 1 if self._one_batch else None)))
         if not count:
