@@ -6,9 +6,11 @@ A tie goes to the higher mean probability. `allennlp evaluate` and `allennlp pre
 import argparse
 from pathlib import Path
 
+from cer_plugin.cli.model_options import MODEL_HELP
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("members", metavar="ARCHIVE", type=Path, nargs="+")
+    parser.add_argument("members", metavar="MODEL", type=Path, nargs="+", help=MODEL_HELP)
     parser.add_argument("-o", "--output", metavar="ARCHIVE", type=Path, required=True)
 
 

@@ -21,7 +21,9 @@ from cer_plugin.experiments.sweep.records import (
     check_version,
 )
 from cer_plugin.files.validation import first_fault
+from cer_plugin.formats.sample import holds_sample
 from cer_plugin.jobs.environment import is_secret
+from cer_plugin.scoring import loading
 from cer_plugin.settings import how_to_get
 
 _SEED_KEYS = ("random_seed", "numpy_seed", "pytorch_seed")
@@ -62,17 +64,9 @@ def make_plan(grid_file: Path, profile: str, root: Path, *, reuse_runs: bool = F
         for seed in grid.seeds_of(system):
             sources = [runs[source] for source in grid.sources_of(system, seed)]
             runs[system.name, seed] = planner.run(system, seed, sources)
-    if any(_is_sample(Path(file)) for run in runs.values() for file, _ in run.all_checksums()):
+    if any(holds_sample(file) for run in runs.values() for file, _ in run.all_checksums()):
         grid.notes.insert(0, _SAMPLE_NOTE)
     return Plan(grid_file=str(grid_file), profile=profile, grid=grid, runs=list(runs.values()))
-
-
-def _is_sample(file: Path) -> bool:
-    """Beside the bundled configs, or a copy of them."""
-    return any(
-        folder.name == "sample" and (folder.parent / "lib" / "environment.libsonnet").is_file()
-        for folder in file.parents
-    )
 
 
 class _Planner:
@@ -91,7 +85,9 @@ class _Planner:
         elif system.ensemble:
             run.members = [source.folder for source in sources]
         elif system.archive:
-            run.archive = str((self._grid_folder / Path(system.archive).expanduser()).resolve())
+            path = (self._grid_folder / Path(system.archive).expanduser()).resolve()
+            is_name = system.archive in loading.NAMES and not path.exists()
+            run.archive = system.archive if is_name else str(path)
         if system.config:
             try:
                 run.config = self._config(system, seed, run)
@@ -148,7 +144,9 @@ class _Planner:
 
 def _obstacle(system: System, run: PlannedRun, sources: list[PlannedRun]) -> Obstacle | None:
     data = [value for key, value in (run.config or {}).items() if key.endswith("_data_path") and value]
-    if absence := _absence([*system.requires, *data, *filter(None, [run.archive])]):
+    if run.archive and run.archive not in loading.NAMES:
+        data.append(run.archive)
+    if absence := _absence([*system.requires, *data]):
         return absence
     for source in sources:
         if source.obstacle:

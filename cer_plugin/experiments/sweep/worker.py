@@ -27,6 +27,8 @@ from cer_plugin.experiments.sweep.job import Job
 from cer_plugin.experiments.sweep.records import ARCHIVE, LOG, RUN_RECORD, RunRecord
 from cer_plugin.files.outputs import replacing
 from cer_plugin.models.ensembles.packing import write_ensemble
+from cer_plugin.scoring.export import export_model
+from cer_plugin.scoring.loading import is_outside_archive
 
 
 def execute(job: Job) -> str | None:
@@ -77,6 +79,8 @@ def _make_archive(job: Job) -> None:
         (_build if job.build_only else _train)(run.config, training)
         # Only now: AllenNLP also archives a run that was interrupted.
         (training / ARCHIVE).replace(job.folder / ARCHIVE)
+    elif run.archive is not None and is_outside_archive(run.archive):
+        export_model(run.archive, job.folder / ARCHIVE)
     elif run.archive is not None:
         with replacing(job.folder / ARCHIVE) as scratch:
             shutil.copyfile(run.archive, scratch)

@@ -20,6 +20,8 @@ from cer_plugin.files.outputs import refuse_overwriting
 from cer_plugin.models.choosers.choice_model import ChoiceModel
 from cer_plugin.models.ensembles.voting import MEMBERS, task_of
 from cer_plugin.models.pair_model import PairModel
+from cer_plugin.scoring.export import archive_folder
+from cer_plugin.scoring.loading import is_outside_archive
 
 _FROM_FIRST_MEMBER = ("dataset_reader", "validation_dataset_reader", "data_loader", "validation_data_loader")
 
@@ -51,10 +53,11 @@ def _check_paths(members: Sequence[Path], output: Path) -> None:
     if output.is_dir():
         raise InputError(output, None, "is a folder, but the output must be a file")
     for number, member in enumerate(members):
-        if not member.is_file():
+        if not member.is_file() and not is_outside_archive(member):
             cause = "is a folder; name its model.tar.gz" if member.is_dir() else "no such file"
             raise InputError(member, None, cause)
-        if any(map(member.samefile, members[:number])):
+        earlier = members[:number]
+        if member in earlier or (member.exists() and any(map(member.samefile, filter(Path.exists, earlier)))):
             raise InputError(member, None, "is named twice, and would vote twice")
     refuse_overwriting(output, members)
     if output.is_file() and output.stat().st_size and not has_member(output, MEMBERS.as_posix()):
@@ -63,8 +66,8 @@ def _check_paths(members: Sequence[Path], output: Path) -> None:
 
 def _add(member: Path, destination: Path) -> tuple[str, dict[str, Any]]:
     """Unpack a member. Returns its task, in words, and the config of an ensemble of its kind."""
-    with archival.extracted_archive(member) as unpacked:
-        shutil.move(unpacked, destination)
+    with archive_folder(member) as unpacked:
+        shutil.copytree(unpacked, destination)
     try:
         archive = archival.load_archive(destination)
     except Exception as error:

@@ -55,6 +55,10 @@ class PairEnsemble(PairModel):
         self.trained_on_sample = any(member.trained_on_sample for member in self.members)
         self.seen_labels[:] = torch.tensor([label in self.members[0].trained_labels for label in LABELS])
 
+    @overrides(check_signature=False)
+    def extend_embedder_vocab(self, *args: Any, **kwargs: Any) -> None:
+        """AllenNLP would fit a member's embeddings, such as ESIM's, to the ensemble's empty vocabulary."""
+
     @overrides
     def pair_logits(self, sentences: Sequence[str], first: Indices, second: Indices) -> Tensor:
         return _log_vote(

@@ -167,3 +167,9 @@ def test_the_manuals_grid_follows_the_profile(tmp_path):
     plan = make_plan(grid, "cpu", tmp_path)
     assert len(plan.runs) == 8 and not any(run.obstacle for run in plan.runs)
     assert "model-written sample" in plan.grid.notes[0]
+
+
+def test_a_ready_models_name_stands_for_an_archive(plan, monkeypatch):
+    monkeypatch.setattr("cer_plugin.scoring.loading.NAMES", ("base",))
+    named, mistyped = plan({"name": "a", "archive": "base"}, {"name": "b", "archive": "bass"})
+    assert (named.archive, named.obstacle, mistyped.obstacle.status) == ("base", None, "absent")

@@ -152,6 +152,16 @@ def test_build_only_finds_a_bad_trainer_setting_and_keeps_nothing(tmp_path, pair
     assert not list((tmp_path / "out é").iterdir())
 
 
+def test_an_export_and_a_model_trained_on_a_few_rows_are_scored_on_all(tmp_path, pair_system):
+    systems = [
+        {"name": "exported", "archive": str(ROOT / "fixtures/exported_v1")},
+        pair_system(overrides={"dataset_reader.max_instances": 4}),
+    ]
+    assert main(command(tmp_path, systems)) == 0
+    assert len(predictions(tmp_path)) == 3 * 16
+    assert len(list(Results(tmp_path / "out é").scores("exported", "dev").predictions())) == 3 * 16
+
+
 def test_two_sweeps_cannot_share_a_folder(tmp_path, pair_system, capsys):
     arguments = command(tmp_path, [pair_system()])
     with FileLock(tmp_path / "out é/.lock"):

@@ -6,6 +6,7 @@ import pytest
 import torch
 from allennlp.predictors import Predictor
 
+from cer_plugin import CausalScorer
 from cer_plugin.cli import main
 from cer_plugin.models.ensembles.voting import vote
 
@@ -30,7 +31,7 @@ def pair_members(train_config, pair_archive, tiny_roberta, tmp_path_factory):
     backbone = shutil.copytree(tiny_roberta, tmp_path_factory.mktemp("gone") / "roberta")
     other = train_config("roberta", backbone=backbone)
     shutil.rmtree(backbone)
-    return [pair_archive, other]
+    return [pair_archive, other, train_config("esim", CER_VECTORS="random")]
 
 
 def ensemble(members, output):
@@ -98,3 +99,11 @@ def test_wrong_members_are_refused(arct_members, pair_archive, train_config, tmp
     assert ensemble(arct_members, two_classes) == 1
     assert "is not an ensemble" in capsys.readouterr().err
     assert not (tmp_path / "vote.tar.gz").exists()
+
+
+def test_an_exported_folder_votes_as_its_archive(pair_archive, tmp_path):
+    scores = []
+    for member in ("exported_v1", "archive_v1.tar.gz"):
+        assert ensemble([pair_archive, ROOT / "fixtures" / member], tmp_path / "vote.tar.gz") == 0
+        scores.append(CausalScorer.load(tmp_path / "vote.tar.gz").score([("It rained.", "We got wet.")]))
+    assert scores[0] == pytest.approx(scores[1])
