@@ -62,7 +62,8 @@ def _check_vectors(config: dict[str, Any], overrides: Mapping[str, Any], setting
         return
     for name, section in _sections("model", config.get("model")):
         key = _VECTOR_KEYS.get(_type(section))
-        if key and section.get(key) is None and f"{name}.{key}" not in overrides:
+        is_chosen = f"{name}.{key}" in overrides or (name in overrides and name != "model")
+        if key and section.get(key) is None and not is_chosen:
             raise UserError(
                 "this model starts from word vectors, and there are none in CER_DATA/vectors. Get them with "
                 f"`cer fetch glove`, or set {name}.{key}. For random vectors, set CER_VECTORS=random"

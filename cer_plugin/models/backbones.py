@@ -1,21 +1,32 @@
 """Where a config's `backbone` comes from."""
 
 import logging
+from collections.abc import Collection, Iterable
 
+import numpy as np
 from allennlp.common import Registrable
 from allennlp.data import Vocabulary
 from overrides import overrides
 
 from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
-from cer_plugin.errors import UserError
+from cer_plugin.errors import InputError, UserError
 from cer_plugin.files.word_vectors import read_vectors, vector_width
 from cer_plugin.nn.backbone import Backbone
 from cer_plugin.nn.pretrained.families import load_pretrained
 
 logger = logging.getLogger(__name__)
 
-NO_VECTORS = "no word vectors were given or found under CER_DATA/vectors; using random vectors"
+NO_VECTORS = "no word vectors were given; using random vectors"
 _PAPER_WIDTH = 300
+
+
+def training_vectors(file: str, words: Collection[str], others: Iterable[str] = ()) -> dict[str, np.ndarray]:
+    """Those that `file` has for the training `words`, and for `others`."""
+    vectors = read_vectors(file, {*words, *others})
+    if not (covered := sum(word in vectors for word in words)):
+        raise InputError(file, None, "has a vector for no word of the training data, so all would be random")
+    logger.info("%s has vectors for %d of %d training words", file, covered, len(words))
+    return vectors
 
 
 class BackboneSource(Registrable):
@@ -71,8 +82,7 @@ class Scratch(BackboneSource):
             width = vector_width(self._vectors_file)
             if self._width not in (None, width):
                 raise UserError(f"width is {self._width}, but {self._vectors_file} has vectors of {width}")
-            vectors = read_vectors(self._vectors_file, set(words))
-            logger.info("%s has vectors for %d of %d words", self._vectors_file, len(vectors), len(words))
+            vectors = training_vectors(self._vectors_file, words)
         return Backbone.from_scratch(
             words,
             width=width,

@@ -65,3 +65,17 @@ def test_a_corpus_without_a_data_folder_is_not_replaced_by_the_sample(monkeypatc
     monkeypatch.setenv("CER_CORPUS", "atomic")
     with pytest.raises(UserError, match="without CER_DATA"):
         read("bert_mul")
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("arct_lstm", "vectors_file"), ("transformer_mul", "backbone.vectors_file")]
+)
+def test_vectors_of_other_words_are_no_vectors(name, key, train_config, save):
+    with pytest.raises(SystemExit, match="a vector for no word"):
+        train_config(name, {f"model.{key}": str(save("дом 1 2 3 4\n"))}, data=None)
+
+
+def test_a_backbone_that_is_given_whole_needs_no_vectors():
+    backbone = {"model.backbone": {"type": "scratch", "width": 8}}
+    read = Params.from_file(CONFIGS / "transformer_mul.jsonnet", OWN_DATA | backbone)
+    assert read.params["model"]["backbone"]["width"] == 8

@@ -18,8 +18,8 @@ from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
 from cer_plugin.dataset_readers.question_field import spacy_words
 from cer_plugin.errors import UserError
 from cer_plugin.files.outputs import open_atomic
-from cer_plugin.files.word_vectors import leading_words, read_vectors, vector_width
-from cer_plugin.models.backbones import NO_VECTORS
+from cer_plugin.files.word_vectors import leading_words, vector_width
+from cer_plugin.models.backbones import NO_VECTORS, training_vectors
 from cer_plugin.models.choosers.choice_model import ChoiceModel, Choices
 from cer_plugin.nn.tokenizer import LSTM_WINDOW, faults_past
 from cer_plugin.nn.warrant_lstm import WarrantLstm
@@ -93,9 +93,7 @@ class ArctLstm(ChoiceModel):
             logger.warning(NO_VECTORS)
         else:
             width = vector_width(vectors_file)
-            found = read_vectors(vectors_file, {*seen, *leading_words(vectors_file, extra_words)})
-            covered = sum(word in found for word in seen)
-            logger.info("%s has vectors for %d of %d training words", vectors_file, covered, len(seen))
+            found = training_vectors(vectors_file, seen, leading_words(vectors_file, extra_words))
         words = [*found, *(word for word in seen if word not in found)]
         known = torch.from_numpy(np.array(list(found.values()), dtype=np.float32)).view(-1, width)
         drawn = torch.randn(len(words) - len(found), width) * (known.std() if found else _GLOVE_SPREAD)
