@@ -82,7 +82,7 @@ def build_dataset(inputs: Sequence[Path], output: Path, options: Options) -> dic
             "split_by": options.split_by,
             "shares": options.shares,
             "inputs": read,
-            "without_stories_of": [str(file) for file in anli if has_stories],
+            "without_stories_of": [_shareable(file) for file in anli if has_stories],
             "moved": {
                 f"{SPLITS[old]} to {SPLITS[new]}": count
                 for old, new in itertools.combinations(range(len(SPLITS)), 2)
@@ -106,10 +106,17 @@ def _read(
         pairs = read_pairs(str(file), labelled=True, left_out=left_out, without_stories=anli, options=reading)
         with tqdm(pairs, desc=file.name, unit=" pairs", unit_scale=True, disable=None, leave=False) as shown:
             count = spool.add(shown, split, left_out)
-        read.append({"path": str(file), "pairs": count})
+        read.append({"path": _shareable(file), "pairs": count})
         if split != UNASSIGNED:
             read[-1]["published_split"] = SPLITS[split]
     return read
+
+
+def _shareable(file: Path) -> str:
+    """The card travels with the data, so of an absolute path it keeps only what tells the inputs apart."""
+    if not file.is_absolute():
+        return str(file)
+    return "/".join(["<local>", *file.parts[-3 if file.parent.name == "pairs" else -1 :]])
 
 
 def _usable_rows(index: Index, options: Options, left_out: Counter[str]) -> np.ndarray:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from cer_plugin.cli import main
 from cer_plugin.errors import InputError
 from cer_plugin.sampling.pair_split import PairSplit
 
@@ -124,3 +125,12 @@ def test_building_imports_neither_torch_nor_allennlp(dataset, corpus):
     )
     arguments = ["dataset", dataset.write("input.jsonl", corpus()), "-o", dataset.output]
     subprocess.run([sys.executable, "-c", script, *arguments], check=True)
+
+
+def test_the_card_and_the_manifest_name_no_local_folder(tmp_path):
+    mined = Path(__file__).parents[3] / "fixtures" / "mined_v1"
+    assert main(["dataset", str(mined), str(mined.with_name("pairs.jsonl")), "-o", str(tmp_path)]) == 0
+    manifest = json.loads((tmp_path / "manifest.json").read_bytes())
+    paths = [file["path"] for file in manifest["inputs"]]
+    assert paths == ["<local>/mined_v1/pairs/00000-00000.jsonl", "<local>/pairs.jsonl"]
+    assert "fixtures" not in (tmp_path / "DATA_CARD.md").read_text(encoding="utf-8")
