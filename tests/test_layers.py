@@ -3,18 +3,8 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "cer_plugin"
 LAYERS = [
-    *(
-        "__version__",
-        "errors",
-        "records",
-        "settings",
-        "files",
-        "formats",
-        "sampling",
-        "jobs",
-        "links",
-        "corpus",
-    ),
+    *("__version__", "errors", "records", "settings"),
+    *("files", "formats", "sampling", "jobs", "links", "corpus"),
     *("nn", "scoring", "compat"),
     *("dataset_readers", "metrics", "models", "training", "predictors", "plugin"),
     *("explain", "experiments", "cli"),

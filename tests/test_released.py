@@ -36,6 +36,16 @@ def test_a_format_1_cache_still_fits_its_archive(tmp_path):
     assert scorer.score([PAIR])[0] == SCORES_WHEN_STORED
 
 
+def test_a_format_1_checkpoint_trains_on_from_where_it_stopped(run_allennlp, tmp_path, monkeypatch):
+    run = shutil.copytree(FIXTURES / "checkpoint_v1", tmp_path / "run")
+    monkeypatch.chdir(FIXTURES)  # Its config names pairs.jsonl.
+    run_allennlp("train", run / "config.json", "-s", run, "--recover")
+    # Only the last two batches of the second epoch were left: 8 rows, each with a mirror and a negative.
+    assert [file.name for file in run.glob("metrics_epoch_*")] == ["metrics_epoch_1.json"]
+    assert json.loads((run / "metrics.json").read_bytes())["training_rows"] == 8 * 3
+    assert CausalScorer.load(run / "model.tar.gz").score([PAIR]).sum() == pytest.approx(1)
+
+
 def test_a_format_1_mined_corpus_is_read_whole(tmp_path):
     assert main(["dataset", str(FIXTURES / "mined_v1"), "-o", str(tmp_path / "cer")]) == 0
     lines = [line for file in tmp_path.glob("cer/*.jsonl") for line in file.read_bytes().splitlines()]

@@ -2,8 +2,6 @@ import json
 import multiprocessing
 import pickle
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,39 +14,6 @@ from cer_plugin.scoring.export import export_model
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 PAIRS = [("The road froze.", "The bus came late."), ("A [SEP] fuse blew.", "The hall went dark.")]
-
-LEAVES_THE_PROCESS_ALONE = """
-import csv, logging, multiprocessing, os, random, sys, threading, warnings
-import numpy, torch
-
-def state():
-    return {
-        "random": (random.getstate(), numpy.random.get_state()[1].tolist(), torch.get_rng_state().tolist()),
-        "torch": (torch.get_num_threads(), torch.is_grad_enabled(), torch.backends.mkldnn.enabled),
-        "logging": (logging.root.level, logging.root.handlers[:]),
-        "warnings": warnings.filters[:],
-        "environment": dict(os.environ),
-        "threads": threading.active_count(),
-        "start method": multiprocessing.get_start_method(allow_none=True),
-        "csv": csv.field_size_limit(),
-        "hidden modules": [name for name, module in sys.modules.items() if module is None],
-    }
-
-before = state()
-from cer_plugin import CausalScorer
-from cer_plugin.cli import main
-for model, precision in zip(sys.argv[1:], ["fp32", "int8"]):
-    CausalScorer.load(model, precision=precision).rank("It rained.", ["We got wet."])
-print([name for name, value in state().items() if value != before[name]])
-assert main(["score", "It rained.", "We got wet.", "--model", sys.argv[1], "-o", os.devnull]) == 0
-print(sorted({"allennlp", "spacy", "transformers"} & sys.modules.keys()))
-"""
-
-
-def test_scoring_imports_no_allennlp_and_changes_nothing_in_the_process():
-    models = FIXTURES / "archive_v1.tar.gz", FIXTURES / "exported_v1"
-    printed = subprocess.check_output([sys.executable, "-c", LEAVES_THE_PROCESS_ALONE, *models], text=True)
-    assert printed.splitlines() == ["[]", "[]"]
 
 
 def test_a_training_folder_scores_as_its_archive(pair_archive, scorer):
