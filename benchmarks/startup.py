@@ -1,11 +1,11 @@
-"""What the import hook adds to a Python start, and how long `allennlp predict` takes to answer one line.
+"""From a cold process to the first answer, beside loading the same things without this package.
 
-python benchmarks/startup.py runs/demo/model.tar.gz
+python benchmarks/startup.py base --backbone HUB_NAME --backbone HUB_NAME
+python benchmarks/startup.py runs/demo/model.tar.gz --backbone sentence-transformers/all-MiniLM-L6-v2
 """
 
 import argparse
 import json
-import os
 import re
 import statistics
 import subprocess
@@ -16,6 +16,16 @@ from pathlib import Path
 
 IMPORTS = "import torch, spacy, transformers.models.bert.modeling_bert"
 ROW = {"sentence1": "The kettle boiled dry.", "sentence2": "The kitchen smelled of hot metal."}
+FIRST_SCORE = """
+import sys
+from cer_plugin import CausalScorer
+CausalScorer.load(sys.argv[1], "cpu").score([sys.argv[2:]])
+"""
+LOAD_BACKBONES = """
+import sys
+from transformers import AutoModel, AutoTokenizer
+loaded = [(AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)) for name in sys.argv[1:]]
+"""
 
 
 def hook_milliseconds() -> float:
@@ -28,50 +38,51 @@ def hook_milliseconds() -> float:
     return int(found[1]) / 1000
 
 
-def wall_and_cpu_seconds(command: list[str]) -> tuple[float, float]:
-    start, before = time.perf_counter(), os.times()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    wall, after = time.perf_counter() - start, os.times()
-    return wall, after.children_user + after.children_system - before.children_user - before.children_system
+def seconds(arguments: list[str]) -> float:
+    start = time.perf_counter()
+    if (result := subprocess.run([sys.executable, *arguments], capture_output=True, text=True)).returncode:
+        sys.exit(result.stderr)
+    return time.perf_counter() - start
+
+
+def compare(ours: list[str], peer: list[str], repeats: int) -> tuple[float, float]:
+    """The median wall times. The two take turns, and the first round only warms the disk cache."""
+    own, theirs = zip(*[(seconds(ours), seconds(peer)) for _ in range(repeats + 1)][1:], strict=True)
+    return statistics.median(own), statistics.median(theirs)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("archive", help="a pair model with a MiniLM backbone")
+    parser.add_argument("model", help="a ready model, an archive or an exported folder")
+    parser.add_argument("--backbone", action="append", default=[], help="each backbone that the model holds")
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
 
     hook = statistics.median(hook_milliseconds() for _ in range(21))
     print(f"Hook: {hook:.2f} ms on each Python start (median of 21)\n")
+    print(f"| Whole process, median of {arguments.repeats} | Ours, s | Peer, s | Ratio |\n|---|--:|--:|--:|")
 
     with tempfile.TemporaryDirectory() as folder:
         rows = Path(folder) / "one.jsonl"
         rows.write_text(json.dumps(ROW), encoding="utf-8")
-        commands = [
-            [sys.executable, "-c", IMPORTS],
-            [
-                sys.executable,
-                "-m",
-                "allennlp",
-                "predict",
-                arguments.archive,
-                str(rows),
-                "--cuda-device",
-                "-1",
-            ],
-        ]
-        # The two take turns, and the first round only warms the disk cache.
-        rounds = [
-            [wall_and_cpu_seconds(command) for command in commands] for _ in range(arguments.repeats + 1)
-        ]
-    imports, predict = (
-        [statistics.median(times) for times in zip(*runs, strict=True)]
-        for runs in zip(*rounds[1:], strict=True)
-    )
-    print(f"| Whole process, median of {arguments.repeats} | Wall, s | CPU, s |\n|---|---|---|")
-    print(f"| Importing torch, spaCy and BERT's module | {imports[0]:.2f} | {imports[1]:.2f} |")
-    print(f"| `allennlp predict` on one line | {predict[0]:.2f} | {predict[1]:.2f} |")
-    print(f"| Ratio | {predict[0] / imports[0]:.2f} | {predict[1] / imports[1]:.2f} |")
+        jobs = {
+            "`cer --help`, beside importing torch": (
+                ["-m", "cer_plugin.cli", "--help"],
+                ["-c", "import torch"],
+            ),
+            "`allennlp predict` on one line, beside importing torch, spaCy and BERT's module": (
+                ["-m", "allennlp", "predict", arguments.model, str(rows), "--cuda-device", "-1"],
+                ["-c", IMPORTS],
+            ),
+        }
+        if arguments.backbone:
+            jobs["The first score, beside loading the backbones with transformers"] = (
+                ["-c", FIRST_SCORE, arguments.model, *ROW.values()],
+                ["-c", LOAD_BACKBONES, *arguments.backbone],
+            )
+        for name, commands in jobs.items():
+            ours, peer = compare(*commands, arguments.repeats)
+            print(f"| {name} | {ours:.2f} | {peer:.2f} | {ours / peer:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

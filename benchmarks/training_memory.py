@@ -1,4 +1,4 @@
-"""Peak memory of `allennlp train` on a very large file, and of `allennlp predict` as its input grows.
+"""Peak memory of `allennlp train` on a very large file, and of scoring a file as it grows.
 
     python benchmarks/training_memory.py
 
@@ -41,7 +41,7 @@ def write_rows(path: Path, count: int) -> Path:
 
 
 def peak_gigabytes(*arguments: object) -> float:
-    command = [sys.executable, "-m", "allennlp", *map(str, arguments)]
+    command = [sys.executable, "-m", *map(str, arguments)]
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(command, stdout=output, stderr=output, cwd=BENCHMARKS)
         _, status, usage = os.wait4(process.pid, 0)
@@ -64,7 +64,7 @@ def measure_training(folder: Path, rows: int, steps: int) -> Path:
     }
     run = folder / "run"
     options = ["-s", run, "-o", json.dumps(settings), "--include-package", "note_rows"]
-    peak = peak_gigabytes("train", CONFIGS / "transformer_mul.jsonnet", *options)
+    peak = peak_gigabytes("allennlp", "train", CONFIGS / "transformer_mul.jsonnet", *options)
     print(f"train, {rows:,} rows, {steps} steps: {peak:.2f} GB")
     drawn = [int(number) for number in (run / "rows.txt").read_text(encoding="utf-8").split()]
     tenths = [sum(10 * number // rows == tenth for number in drawn) / len(drawn) for tenth in range(10)]
@@ -79,16 +79,20 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=2_400_000)
     parser.add_argument("--steps", type=int, default=300)
     parser.add_argument("--predict-rows", type=int, default=10_000, help="and then ten times as many")
+    parser.add_argument("--model", help="a ready model for `cer score`, in place of the tiny one")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         archive = measure_training(folder, arguments.rows, arguments.steps)
         for rows in (arguments.predict_rows, 10 * arguments.predict_rows):
             inputs = write_rows(folder / "inputs.jsonl", rows)
+            output, model = folder / "out.jsonl", arguments.model or archive
+            peak = peak_gigabytes("allennlp", "predict", archive, inputs, "--silent", "--output-file", output)
+            print(f"allennlp predict, {rows:,} rows: {peak:.2f} GB")
             peak = peak_gigabytes(
-                "predict", archive, inputs, "--silent", "--output-file", folder / "out.jsonl"
+                "cer_plugin.cli", "score", "--input", inputs, "-o", output, "--model", model
             )
-            print(f"predict, {rows:,} rows: {peak:.2f} GB")
+            print(f"cer score, {rows:,} rows: {peak:.2f} GB")
 
 
 if __name__ == "__main__":
