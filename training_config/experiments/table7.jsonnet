@@ -60,7 +60,8 @@ function(profile='cpu')
     notes: [
       "Accuracy on aNLI's dev file, which selects nothing. Pretraining uses one-way negatives.",
       'Mul appends new layers to the backbone, so it is larger than the other two.',
-      'Multi-task uses those of CER, ATOMIC and ROC that are present; a run records its files.',
+      if std.native('cer_has_roc')() then 'Multi-task uses CER, ATOMIC and ROC.'
+      else 'Multi-task uses CER and ATOMIC alone, because CER_ROC is none.',
     ] + if full then [] else [
       'Reduced profile: all-MiniLM-L6-v2 stands in for BERT and distilroberta-base for RoBERTa, and Mul appends '
       + '1 layer, not 8. Each stage sees 60 batches (RoBERTa 15), and a run is scored on 300 stories. '
