@@ -34,6 +34,11 @@ _CLAUSE_OPENER = re.compile(
     r"|(?:argu|believ|claim|not|show|conclud|report|suggest|mean|reali[sz]|explain|stat|add|decid)\w*)"
     r" that),? $"
 )
+_OPENING_PHRASE = re.compile(
+    r"(?:However|Moreover|Furthermore|Instead|Also|Again|First|Second|Third|Finally|Meanwhile|Today|\w+ly"
+    r"|(?:In|On|At|For|By|As an?|Of) (?:(?!(?:I|he|she|it|we|they|you|is|was|are|were)\b)[\w’'-]++ ?){1,4}), "
+)
+_QUOTED_CLAUSE = re.compile(r' ["“](?P<kept>(?:\S+ ){2}[^"“”]+)["”][.,]? *$')
 _PAUSE = re.compile(r"(?:[,;:—(]|\band(?: so)?),? *$", re.I)
 _COMMA = re.compile(r"[,;:—(](?: ?and)? *$")
 _SUBJECT = re.compile(r" (?:I|he|she|we|they|it|you|there|the|his|her|my|our|their|don['’]t|please)\b")
@@ -52,6 +57,7 @@ class Candidate:
     """Whether punctuation or "and" precedes the marker."""
     after_and: bool = False
     after_comma: bool = False
+    near_quotation: bool = False
 
 
 class _Surroundings(NamedTuple):
@@ -137,6 +143,8 @@ def _opens_clause(lead_in: str, unambiguous: bool) -> bool:
     """Whether a leading marker starts a clause in mid-sentence: "...; but because A, B"."""
     if unambiguous and lead_in.endswith(("; ", ": ")):
         return True
+    if _OPENING_PHRASE.fullmatch(lead_in):
+        return True
     return bool(_CLAUSE_OPENER.search(lead_in[-20:])) and "not because" not in lead_in
 
 
@@ -176,7 +184,8 @@ def _surroundings(mapped: MappedText, start: int, end: int) -> _Surroundings:
 
 def _cut(rule: Rule, position: str, around: _Surroundings) -> Candidate:
     before, after = around.before.text, around.after.text
-    second = _until_boundary(around.after)
+    quoted = position != "inside" and _QUOTED_CLAUSE.match(after)
+    second = _until_boundary(around.after[slice(*quoted.span("kept"))] if quoted else around.after)
     paused = True
     if position == "leading":
         first = around.before[-60:].strip() if before.rstrip(", ").endswith(" that") else MappedText("")
@@ -205,10 +214,16 @@ def _cut(rule: Rule, position: str, around: _Surroundings) -> Candidate:
         raise Rejected("fragment")
     if max(counts) > 2 * MAX_WORDS:
         raise Rejected("too long")
-    after_and = position == "between" and before.rstrip(", ").endswith(" and")
-    after_comma = bool(_COMMA.search(before[-12:]))
     return Candidate(
-        rule, position, around.marker, first.strip(), second.strip(", "), paused, after_and, after_comma
+        rule,
+        position,
+        around.marker,
+        first.strip(),
+        second.strip(", "),
+        paused,
+        after_and=position == "between" and before.rstrip(", ").endswith(" and"),
+        after_comma=bool(_COMMA.search(before[-12:])),
+        near_quotation=any(QUOTE.search(part.text) for part in (around.previous, around.sentence) if part),
     )
 
 
@@ -229,6 +244,8 @@ def _previous_sentence(previous: MappedText | None, before: str) -> MappedText:
     ending = masked(previous.text).rstrip()[-2:]
     if QUOTE.search(masked(before)) or QUOTE.search(ending) or _SPEAKER.match(before):
         raise Rejected("change of speaker")
+    if previous.text.rstrip().endswith(" ."):
+        raise Rejected("markup or missing words")
     if ending.endswith("?"):
         raise Rejected("question")
     return _since_boundary(previous)

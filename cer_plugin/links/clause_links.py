@@ -14,7 +14,7 @@ from cer_plugin.links import clauses
 from cer_plugin.links.candidates import Candidate, CandidateFinder
 from cer_plugin.links.clauses import Words
 from cer_plugin.links.rules import Rule
-from cer_plugin.links.sentences import SPEECH_VERBS
+from cer_plugin.links.sentences import SAYING_VERBS, SPEECH_VERBS
 from cer_plugin.links.sides import Rejected, without_opening_links
 from cer_plugin.links.stance import doubt_about
 from cer_plugin.links.tagger import tag
@@ -26,8 +26,9 @@ _CANDIDATES_IN_A_BATCH = 512
 _SPEECH_TAG = re.compile(
     rf", (?:(?:{SPEECH_VERBS}) (?:[\w.]++ ?){{1,3}}|(?:[\w.]+ ){{1,2}}(?:{SPEECH_VERBS}))$"
 )
+_ONLY_SPEAKS = re.compile(rf"\b(?:{SPEECH_VERBS})$")
 _NEEDS_MORE = re.compile(
-    rf"(?:\b(?:{SPEECH_VERBS}|the|an?|and|or|but|than|which|who|th(?:at|is) (?:is|was)|it (?:is|was|be))"
+    rf"(?:\b(?:{SAYING_VERBS}|the|an?|and|or|but|than|which|who|th(?:at|is) (?:is|was)|it (?:is|was|be))"
     r"|\b(?:it|that)['’]s|\breasons?\b.* (?:is|was|are|were))$"
 )
 _EMPTY = re.compile(
@@ -43,6 +44,7 @@ _ASIDES = {"which", "where", "while", "whereas", "even", "especially", "although
 _ABOUT_TALKING = re.compile(
     r"(?:i|we) (?:\S+ ){0,3}(?:think|guess|mean|suppose|say|ask|wonder|talk|want)(?:ing)?\b"
 )
+_WISH = re.compile(r"\b(?:should|must|(?:needs?|wants?|try|tries|best|important|sure) to|make sure)\b")
 _TALKERS = {"i", "me", "my", "we", "us", "our", "you", "your"}
 _ABLE = {"can", "could", "may", "might"}
 _WILLING = {"will", "would", "'ll", "'d", "wo", "ca", "should", "shall", "need", "do", "does"}
@@ -93,7 +95,8 @@ def _link(
         left, right = _split_at_comma(right, rule)
     else:
         left, right = clauses.with_missed_verb(left), clauses.with_missed_verb(right)
-        if rule.label == EFFECT and not rule.needs_pause:
+        is_sentence = candidate.position in ("opening", "inside") and not rule.may_be_degree
+        if is_sentence or (rule.label == EFFECT and not rule.needs_pause):
             right = clauses.with_verb_restored(right)
     if not left or not right:
         raise Rejected("fragment")
@@ -111,11 +114,15 @@ def _link(
     if rule.may_be_temporal:
         _check_since(*((right, left) if effect_first else (left, right)))
 
-    if right[0].text in ("which", "who", "whom", "whose", "of"):
+    if right[0].text in ("which", "who", "whom", "whose", "of") or clauses.breaks_off(left):
         raise Rejected("fragment")
 
     borrowed = None
-    if candidate.position in ("between", "inside") and not effect_first and _lacks_subject(right):
+    if (
+        candidate.position in ("between", "inside")
+        and not effect_first
+        and _lacks_subject(right, left if candidate.after_and else ())
+    ):
         subject = clauses.subject_of(left)
         borrowed = _side(first, subject) if subject else None
     for words, is_effect in ((left, effect_first), (right, not effect_first)):
@@ -126,6 +133,8 @@ def _link(
             raise Rejected("fragment")
     sides = _side(first, left), _side(second, right)
     if any(not side or _NEEDS_MORE.search(side.text) or _EMPTY.fullmatch(side.text) for side in sides):
+        raise Rejected("fragment")
+    if candidate.near_quotation and any(_ONLY_SPEAKS.search(side.text) for side in sides):
         raise Rejected("fragment")
     if sides[0].text.casefold() == sides[1].text.casefold():
         raise Rejected("same sentence twice")
@@ -145,6 +154,10 @@ def _split_at_comma(words: Words, rule: Rule) -> tuple[Words, Words]:
         if word.text == ","
     ]
     splits = [both for both in halves if clauses.starts_with_subject(both[1]) or clauses.is_command(both[1])]
+    if rule.may_be_temporal and splits and splits[0] is halves[0]:
+        phrase, clause = splits[0]
+        if clause[0].tag != "IN" and clauses.main_verb(phrase) is None:
+            raise Rejected("temporal")
     if not rule.may_be_temporal:  # "Since" can take a noun phrase, so its clause is not certain.
         splits += [(clauses.with_verb_restored(left), right) for left, right in splits]
     for left, right in splits:
@@ -166,6 +179,7 @@ def _nearest_clause(words: Words, *, narrow: bool) -> Words:
     """In "A, but B because C", C explains B alone. A cause may keep its "and"."""
     keeps_and = not narrow and len(words) <= _LONG_CLAUSE
     joints = clauses.joints(words, {"but", "so", "yet"} if keeps_and else {"but", "so", "yet", "and", "for"})
+    joints = sorted([*joints, *clauses.splices(words)]) if narrow else joints
     return words[joints[-1] + 1 :] if joints else words
 
 
@@ -173,7 +187,7 @@ def _first_clause(words: Words) -> Words:
     keeps_and = len(words) <= _LONG_CLAUSE
     conjunctions = {"but", "so", "yet", "for", "because", "though", "although"}
     joints = clauses.joints(words, conjunctions if keeps_and else {*conjunctions, "and"})
-    words = words[: joints[0]] if joints else words
+    words = words[: min([*joints, *clauses.splices(words)], default=len(words))]
     further_reasons = (
         at for at in range(2, len(words) - 1) if words[at].tag == "CC" and words[at + 1].text == "because"
     )
@@ -186,9 +200,13 @@ def _first_clause(words: Words) -> Words:
     return words
 
 
-def _lacks_subject(words: Words) -> bool:
+def _lacks_subject(words: Words, earlier: Words = ()) -> bool:
+    words = words[1:] if words[0].tag == "RB" else words
     if len(words) < 3 or words[1].tag == "PRP":
         return False
+    verb = clauses.main_verb(earlier)
+    if words[0].tag in ("VB", "VBP") and verb is not None and earlier[verb].tag == "VBP":
+        return earlier[0].text not in ("i", "you", "we") and clauses.main_verb(words) is None
     takes_object = (
         words[0].tag == "VBN" and words[0].text.endswith(("ed", "t")) and words[1].tag in ("DT", "PRP$")
     )
@@ -226,6 +244,9 @@ def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
     if modal in _ABLE and not negated and (not candidate.paused or (opening.tag == "PRP" and not is_advice)):
         raise Rejected("purpose")
     if not candidate.paused and (modal in _WILLING | _ABLE - {"could"} or clauses.is_command(left)):
+        raise Rejected("purpose")
+    is_wished = _WISH.search(" ".join(word.text for word in left)) and right[verb].tag in ("VBZ", "VBP")
+    if is_wished and (not candidate.paused or (negated and opening.text not in _TALKERS)):
         raise Rejected("purpose")
 
 

@@ -21,6 +21,20 @@ _RELATIVE = {"WDT", "WP", "WP$", "WRB"}
 
 def main_verb(words: Words) -> int | None:
     """The index of the first finite verb that has a subject and is in no subordinate clause."""
+    verb = _first_free_verb(words)
+    if verb is None and words and words[0].text in ("if", "when", "although", "while", "once", "unless"):
+        # The tags of the opening clause may not add up, but a comma shows where it ends.
+        start = next((at + 1 for at, word in enumerate(words) if word.text == "," and at > 3), len(words))
+        rest = (
+            _first_free_verb(words[start:])
+            if words[start:] and words[start].tag not in ("CC", "IN")
+            else None
+        )
+        return None if rest is None else start + rest
+    return verb
+
+
+def _first_free_verb(words: Words) -> int | None:
     open_clauses = 0
     has_subject = False
     for index, word in enumerate(words):
@@ -108,8 +122,44 @@ def joints(words: Words, conjunctions: set[str]) -> list[int]:
     ]
 
 
+def splices(words: Words) -> list[int]:
+    """The indexes of the commas that join two whole clauses, as in talk: "we were late, it was raining"."""
+    return [
+        index
+        for index in range(3, len(words) - 3)
+        if words[index].text == ","
+        and words[index + 1].text in _SUBJECT_PRONOUNS | {"it", "there", "you"}
+        and words[index + 2].tag in FINITE
+        and (verb := main_verb(words[:index])) is not None
+        and not any(
+            _subordinates(words, at) or words[at].text in (",", "that", "as") for at in range(verb, index)
+        )
+        and all(word.text != "," for word in words[index + 1 : index + 5])
+    ]
+
+
+def breaks_off(words: Words) -> bool:
+    """Whether a reported clause has begun and has no verb yet: "it was announced that the firm"."""
+    start = _reported_clause(words)
+    return start > 0 and not any(
+        word.tag.startswith(("VB", "MD")) for word in with_missed_verb(words[start:])
+    )
+
+
+def _reported_clause(words: Words) -> int:
+    """Where the clause after the last "said that" or the like starts, or 0."""
+    starts = (
+        index + 2
+        for index, (word, following) in enumerate(pairwise(words))
+        if word.tag.startswith("VB") and (following.text, following.tag) == ("that", "IN")
+    )
+    return max(starts, default=0)
+
+
 def subject_of(words: Words) -> Words | None:
     """The subject that a following verb phrase would share, if that is clear."""
+    if _reported_clause(words) and words[0].text not in _SUBJECT_PRONOUNS:
+        return None  # It could be the one who speaks, or what is spoken of.
     verb = main_verb(words)
     if verb is None or [word.text for word in words[verb : verb + 2]] in (["is", "that"], ["was", "that"]):
         return None

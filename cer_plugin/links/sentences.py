@@ -38,10 +38,11 @@ _EMBEDDED = re.compile(
       | \([^()]*\)""",
     re.VERBOSE,
 )
-SPEECH_VERBS = (
-    "said|says|replied|answered|cried|added|continued|explained|remarked|observed|whispered|exclaimed"
-    "|declared|returned|asked|muttered|murmured|shouted|responded|went on"
+SAYING_VERBS = (
+    "said|says|added|explained|remarked|observed|whispered|exclaimed|declared|asked|muttered|murmured"
 )
+SPEECH_VERBS = f"{SAYING_VERBS}|replied|answered|cried|continued|returned|shouted|responded|went on"
+"""The last of these also stand alone: "the rain continued"."""
 _INTERRUPTION = re.compile(rf""",["”’'] (?:[\w.]+ ){{0,3}}(?:{SPEECH_VERBS})\b[\w. ]{{0,30}}, ["“‘']""")
 
 

@@ -23,7 +23,8 @@ _OPENING_LINKS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _DEBRIS = re.compile(
-    rf"[{HOLE}\ufffd\ud800-\udfff|{{}}<>=*\\\x00-\x1f]|\w ,|,,|\( |\w \.(?: |$)|formula_\d|https?:"
+    rf"[{HOLE}\ufffd\ud800-\udfff|{{}}<>=*\\\x00-\x1f]"
+    r"|\w ,|, ?,|\( |\w \.(?: |$)|\"\"|\b(?:of) (?:was|were|and has)\b|formula_\d|https?:"
 )
 
 

@@ -24,7 +24,7 @@ _FRAMES = {
         rf"(?:{_NOT}|little|scant|insufficient|without|lack\w*){_SOME_WORDS} {_GROUNDS}"
         rf"(?:{_SOME_WORDS}(?= that))?",
         rf"{_NOT}{_SOME_WORDS} {_AFFIRMING}",
-        r"(?:den(?:y|ies|ied|ying|ial)|(?:refut|disput|disprov|debunk|disagree|pretend)\w*"
+        r"(?:den(?:y|ies|ied|ying|ials?(?= that))|(?:refut|disput|disprov|debunk|disagree|pretend)\w*"
         r"|rul\w+(?: it)? out)",
         rf"(?:den[iy]|refut|disput|disprov|debunk|rul|reject|dismiss|discount|exclud|contest|retract|question"
         rf"|contradict|contrary|despite)\w*{_SOME_WORDS} {_CLAIM}",
@@ -71,4 +71,4 @@ def _is_clause(words: Words) -> bool:
         )
     verb = clauses.main_verb(words)
     is_plain = all(word.text != "," and word.tag not in ("CC", "TO") for word in words[:verb])
-    return verb is not None and words[0].tag != "IN" and is_plain
+    return verb is not None and words[0].tag != "IN" and words[0].text[0].isalnum() and is_plain

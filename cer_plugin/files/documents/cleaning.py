@@ -38,6 +38,7 @@ _DETOKENISING = [
         (r"(?<=s) (?=' )", ""),
     )
 ]
+_SPACED_STOP = re.compile(r"(?<! (?:at|of|to|by|is))(?<! was)(?<! about)(?<! \() \.")
 _SPACED_QUOTATION = re.compile(r'" [^"\n]*? "')
 _CASELESS_START = re.compile(r"(?:^|(?<=[.!?] )|(?<=[.!?]” ))[“\"]?[a-z]|\bi\b", re.MULTILINE)
 
@@ -83,9 +84,9 @@ def _read_again(match: re.Match[str]) -> str:
 
 
 def _is_tokenised(text: str) -> bool:
-    """One space before a comma may be a lost word, but no lost word explains those before most full stops."""
-    spaced_stops = text.count(" .")
-    return spaced_stops > 0 and 2 * (spaced_stops + text.count(" ,")) > text.count(".") + text.count(",")
+    """A space before a comma or a stop may also be a lost word, as in "it lies at , near the pass"."""
+    is_spaced = 2 * (text.count(" .") + text.count(" ,")) > text.count(".") + text.count(",")
+    return is_spaced and bool(_SPACED_STOP.search(text))
 
 
 def _detokenised(text: MappedText) -> MappedText:
