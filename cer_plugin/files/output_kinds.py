@@ -30,7 +30,12 @@ class OutputKind:
             raise InputError(output, None, cause)
 
 
-PREDICTIONS = OutputKind("predictions", rb'\{.*"(probabilities|probs|logits|loss|error)": ')
+PREDICTIONS = OutputKind(
+    "predictions",
+    rb'\{.*"(probabilities|probs|logits)": '
+    # A row that could not be answered, and a batch from `allennlp evaluate`. A user's log has neither form.
+    rb'|\{.*"(sentence2|warrant1|hyp2|hypothesis2|choice2|a2)": .*"error": |\{(?=.*": \[).*"loss": ',
+)
 METRICS = OutputKind("metrics", rb'\{\n((  .*\n)*  "loss": |(  ".*": [-\w.+]+,?\n)+\}\Z)')
 ARCT_SUBMISSION = OutputKind("a submission", rb"(\S+ [01]\n)+\Z")
 ANLI_SUBMISSION = OutputKind("a submission", rb"([12]\n)+\Z")

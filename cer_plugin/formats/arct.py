@@ -10,13 +10,13 @@ from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
 from cer_plugin.files.row import Row, excerpt, fold_name
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike
-from cer_plugin.formats.arct_answers import LABEL_COLUMN, label_of, read_answers
+from cer_plugin.formats.arct_answers import LABEL_COLUMN, PUBLISHED_TRUTHS, label_of, read_answers
 from cer_plugin.formats.sample import warn_if_sample
 from cer_plugin.records import Question
 
 LAYOUT = Layout(("reason", "claim", "warrant0", "warrant1"))
 
-_PUBLISHED_UNLABELLED, _PUBLISHED_TRUTHS = "test-only-data.txt", ("truth.txt", "test-only-labels.txt")
+_PUBLISHED_UNLABELLED = "test-only-data.txt"
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +85,7 @@ def read_arguments(
 
 
 def _published_truth(path: Path) -> Path | None:
-    names = _PUBLISHED_TRUTHS if path.name == _PUBLISHED_UNLABELLED else ()
+    names = PUBLISHED_TRUTHS if path.name == _PUBLISHED_UNLABELLED else ()
     return next(filter(Path.is_file, map(path.with_name, names)), None)
 
 

@@ -16,6 +16,7 @@ from cer_plugin.files.row import Row, excerpt, fold_name
 from cer_plugin.files.tables import read_rows, text_rows
 from cer_plugin.files.text import PathLike
 
+PUBLISHED_TRUTHS = ("truth.txt", "test-only-labels.txt")
 LABEL_COLUMN = "correctLabelW0orW1"
 
 _LABEL_COLUMNS = (LABEL_COLUMN, "label")
@@ -81,7 +82,7 @@ def write_submission(predictions: PathLike, path: PathLike) -> int:
     """Write the official format, one `ID LABEL` a line, and return the number of lines."""
     refuse_overwriting(path, [predictions])
     ARCT_SUBMISSION.refuse_other_file(path)
-    if Path(path).is_file() and Path(path).resolve().name == "truth.txt":
+    if Path(path).is_file() and Path(path).resolve().name in PUBLISHED_TRUTHS:
         raise InputError(path, None, "holds a data set's true labels; choose another output")
     answers = read_answers(predictions)
     for name in answers:

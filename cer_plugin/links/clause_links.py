@@ -45,6 +45,7 @@ _ABOUT_TALKING = re.compile(
     r"(?:i|we) (?:\S+ ){0,3}(?:think|guess|mean|suppose|say|ask|wonder|talk|want)(?:ing)?\b"
 )
 _WISH = re.compile(r"\b(?:should|must|(?:needs?|wants?|try|tries|best|important|sure) to|make sure)\b")
+_REASON_FOR = re.compile(r"(?P<frame>(?:the|one|another) (?:\w+ )?reason (?:why |that )?).+ (?:is|was)")
 _TALKERS = {"i", "me", "my", "we", "us", "our", "you", "your"}
 _ABLE = {"can", "could", "may", "might"}
 _WILLING = {"will", "would", "'ll", "'d", "wo", "ca", "should", "shall", "need", "do", "does"}
@@ -168,6 +169,8 @@ def _split_at_comma(words: Words, rule: Rule) -> tuple[Words, Words]:
 
 def _what_is_explained(words: Words, *, is_further_reason: bool) -> Words:
     """In "A because B, and because C", C explains A too. Without the "and", it explains B."""
+    if framed := _REASON_FOR.fullmatch(" ".join(word.text for word in words)):
+        return words[framed["frame"].count(" ") : -1]
     earlier = [at for at in range(2, len(words) - 1) if words[at].text == "because"]
     if not earlier:
         return words

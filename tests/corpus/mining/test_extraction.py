@@ -52,6 +52,7 @@ EFFECT_FIRST = [
     "The family moved to the coast. Because the well was dry.",
     "The family moved to the coast, not because they liked the sea, but because the well was dry.",
     "The family moved to the coast because the well was dry, and because the rains had failed.",
+    "The main reason why the family moved to the coast was because the well was dry.",
     "The farm was pretty, but the family moved to the coast because the well was dry.",
     "“The family moved to the coast because the well was dry,” said Ida.",
 ]
@@ -86,7 +87,7 @@ REJECTED = [
     ("question", "Did the family move because the well was dry?"),
     ("question", "Why did the family move? Because the well was dry."),
     ("question", "The well was dry. So where did the family go?"),
-    ("fragment", "For one thing, because the well was dry."),
+    ("marker out of place", "For one thing, because the well was dry."),
     ("fragment", "It is because the well was dry that the family moved."),
     ("fragment", "When the family moved because the well was dry, we bought their land."),
     ("fragment", "A long hot summer. So the family moved to the coast."),
