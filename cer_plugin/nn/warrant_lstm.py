@@ -33,7 +33,7 @@ class SentenceLstm(nn.Module):
         order = np.argsort(spans.lengths, kind="stable")
         groups = [spans[part] for part in np.array_split(order, -(-len(order) // _SENTENCES_IN_GROUP))]
         states = torch.cat([group.unpad(self.lstm(group.pad(vectors))[0]) for group in groups])
-        return self.dropout(states.index_select(0, spans[order].rows.argsort()).float())
+        return self.dropout(states.index_select(0, spans[order].rows.argsort()))
 
 
 def pool(states: Tensor, spans: Spans, pooling: str) -> Tensor:
@@ -75,7 +75,7 @@ class MatrixAttention(nn.Module):
     def forward(self, states: Tensor, reasons: Spans, claim: Tensor) -> tuple[Tensor, Tensor]:
         reason = reasons.pad(states)
         mixed = (self.w_y(reason) + self.w_h(claim)[:, None]).tanh()
-        attended, weights = _attend(self.w(mixed)[:, :, 0].float(), reason, reasons)
+        attended, weights = _attend(self.w(mixed)[:, :, 0], reason, reasons)
         return (self.w_p(attended) + self.w_x(claim)).tanh(), weights
 
 
@@ -118,10 +118,13 @@ class WarrantLstm(nn.Module):
         `warrants` lists each argument's warrants in turn. They share one pass over the reason and claim.
         """
         count = len(reasons)
-        states, spans = self._read(self.premise_lstm, [*reasons, *claims])
-        premise, weights = self.attention(states, spans[:count], pool(states, spans[count:], self.pooling))
-        warrant = pool(*self._read(self.warrant_lstm, warrants), self.pooling).unflatten(0, (count, -1))
-        return (self.w_m(premise).float()[:, None] * warrant).sum(2), weights  # Eq. 14.
+        # Many CPUs have no LSTM kernel for bf16, and on a GPU autocast would choose fp16.
+        with torch.autocast(self.words.weight.device.type, enabled=False):
+            states, spans = self._read(self.premise_lstm, [*reasons, *claims])
+            claim = pool(states, spans[count:], self.pooling)
+            premise, weights = self.attention(states, spans[:count], claim)
+            warrant = pool(*self._read(self.warrant_lstm, warrants), self.pooling).unflatten(0, (count, -1))
+            return (self.w_m(premise)[:, None] * warrant).sum(2), weights  # Eq. 14.
 
     def _read(self, lstm: SentenceLstm, sentences: Sequence[Sequence[int]]) -> tuple[Tensor, Spans]:
         ids = Packed.of_ids(sentences, self.words.weight.device)

@@ -47,7 +47,9 @@ class EntailmentBaseline(PairModel):
             pad_sequence([ids[index] for index in side], batch_first=True).to(self.seen_labels.device)
             for side in (first, second)
         )
-        output = self.model({"tokens": {"tokens": premise}}, {"tokens": {"tokens": hypothesis}})
+        # ESIM is made of LSTMs, for which many CPUs have no bf16 kernel.
+        with torch.autocast(premise.device.type, enabled=False):
+            output = self.model({"tokens": {"tokens": premise}}, {"tokens": {"tokens": hypothesis}})
         return output["label_logits"]
 
     def _word_ids(self, sentence: str) -> list[int]:
