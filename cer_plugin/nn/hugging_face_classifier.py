@@ -1,4 +1,4 @@
-"""A cross-encoder that Hugging Face runs itself: slower than ours, but of any family."""
+"""A cross-encoder that Hugging Face runs itself: slower than ours, but of many more families."""
 
 import json
 from collections.abc import Sequence
@@ -39,9 +39,16 @@ class HuggingFaceClassifier(nn.Module):
     @classmethod
     def from_pretrained(cls, name: str, max_tokens: int) -> Self:
         config = load_config(name)
+        if getattr(config, "max_position_embeddings", 0) < 1:
+            raise _unsupported(name, config, "states no limit on its input's length")
         if nli_labels(config) is None:
             config.num_labels = 1
         checkpoint = load_checkpoint(name, "AutoModelForSequenceClassification", config=config)
+        config = checkpoint.model.config
+        if getattr(config, "pad_token_id", None) is None:
+            config.pad_token_id = checkpoint.tokenizer.pad_token_id
+        if config.pad_token_id is None:
+            raise _unsupported(name, config, "has no padding token")
         return cls(checkpoint.model, checkpoint.pieces, max_tokens)
 
     def save_structure(self, folder: Path) -> None:
@@ -106,3 +113,10 @@ class HuggingFaceClassifier(nn.Module):
             side.truncate(int(room) + 1)
             side.truncate(int(room))
         return self._pieces.post_process(*sides)
+
+
+def _unsupported(name: str, config: Any, cause: str) -> UserError:
+    return UserError(
+        f"the backbone '{name}' is a {config.model_type} model that {cause}; "
+        "choose an encoder such as BERT, RoBERTa or DeBERTa"
+    )

@@ -38,6 +38,12 @@ def load_checkpoint(name: str, auto_class: str = "AutoModel", **options: Any) ->
 
     with _plain_errors(name):
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise UserError(
+            f"the backbone '{name}' needs the Python-only {type(tokenizer).__name__}, which an archive "
+            "cannot hold; choose a model whose tokenizer runs in the tokenizers library"
+        )
+    with _plain_errors(name):
         model, report = getattr(transformers, auto_class).from_pretrained(
             name, dtype=torch.float32, ignore_mismatched_sizes=True, output_loading_info=True, **options
         )
