@@ -1,10 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+DEVICE ?= cuda
 DEMO_BACKBONE ?= sentence-transformers/all-MiniLM-L6-v2
 MODEL_DIR ?= runs/causal-$(or $(CER_PROFILE),small)
 
-.PHONY: setup demo model test lint format
+.PHONY: setup demo model test gpu-check lint format
 
 setup: $(VENV)/.ready
 
@@ -31,6 +32,9 @@ model: setup
 
 test: setup
 	$(BIN)/pytest
+
+gpu-check: setup
+	$(BIN)/python benchmarks/gpu_check.py --device $(DEVICE)
 
 lint: setup
 	$(BIN)/ruff check .
