@@ -12,6 +12,7 @@ import cer_plugin.models.choosers.arct_cue
 import cer_plugin.models.choosers.arct_lstm
 import cer_plugin.models.choosers.arct_transformer
 import cer_plugin.models.ensembles.voting
+import cer_plugin.models.pairs.connective
 import cer_plugin.models.pairs.entailment_baseline
 import cer_plugin.models.pairs.pair_classifier
 import cer_plugin.models.pairs.sentence_probe

@@ -199,3 +199,46 @@ def save(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def tiny_witnesses(tmp_path_factory, tiny_bert):
+    """The three backbones of a connective model, in the families that `base` has."""
+    from transformers import (
+        DebertaV2ForSequenceClassification,
+        DebertaV2Tokenizer,
+        RobertaForMaskedLM,
+        RobertaTokenizer,
+    )
+
+    blank = RobertaTokenizer(vocab={"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3, "<mask>": 4}, merges=[])
+    language_model = _save_backbone(
+        tmp_path_factory.mktemp("masked"),
+        blank,
+        RobertaForMaskedLM,
+        type_vocab_size=1,
+        max_position_embeddings=514,
+    )
+    nli_model = _save_backbone(
+        tmp_path_factory.mktemp("deberta"),
+        DebertaV2Tokenizer(),
+        DebertaV2ForSequenceClassification,
+        id2label=dict(enumerate(["entailment", "neutral", "contradiction"])),
+        relative_attention=True,
+        position_buckets=32,
+        position_biased_input=False,
+        share_att_key=True,
+        pos_att_type=["p2c", "c2p"],
+        norm_rel_ebd="layer_norm",
+        pooler_hidden_size=32,
+    )
+    return {
+        "language_model": str(language_model),
+        "nli_model": str(nli_model),
+        "similarity_model": str(tiny_bert),
+    }
+
+
+@pytest.fixture(scope="session")
+def connective_archive(train_config, tiny_witnesses):
+    return train_config("connective", {f"model.{role}": name for role, name in tiny_witnesses.items()})

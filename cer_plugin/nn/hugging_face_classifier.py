@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from cer_plugin.errors import UserError
 from cer_plugin.files.outputs import open_atomic
 from cer_plugin.nn.packing import Indices
 from cer_plugin.nn.pretrained.entailment import nli_labels
-from cer_plugin.nn.pretrained.loading import load_checkpoint, load_config
-from cer_plugin.nn.tokenizer import check_max_tokens, faults_past, literal_pieces, share_room
+from cer_plugin.nn.pretrained.loading import load_checkpoint, load_config, window_of
+from cer_plugin.nn.tokenizer import check_max_tokens, faults_past, joined_to_fit, literal_pieces
 
 
 class HuggingFaceClassifier(nn.Module):
@@ -26,10 +26,7 @@ class HuggingFaceClassifier(nn.Module):
         check_max_tokens(max_tokens)
         self.model, self._given, self._pieces = model.train(), pieces, literal_pieces(pieces)
         self._training_room = min(max_tokens, model.config.max_position_embeddings // 2 - 1) - 2
-        # RoBERTa's positions start after the padding token's.
-        table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
-        padding = getattr(table, "padding_idx", None)
-        self._window = model.config.max_position_embeddings - (0 if padding is None else padding + 1)
+        self._window = window_of(model)
         self._special_count = pieces.num_special_tokens_to_add(is_pair=True)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -81,12 +78,13 @@ class HuggingFaceClassifier(nn.Module):
         stack[layers:].requires_grad_(True)
 
     def length_faults(self, sentences: Sequence[str], first: Indices, second: Indices) -> list[str | None]:
-        lengths = np.array([len(self._encoded(text)) for text in sentences])
+        lengths = np.array([len(self._pieces.encode(text, add_special_tokens=False)) for text in sentences])
         return faults_past(self._window, lengths[first] + lengths[second] + self._special_count)
 
     def forward(self, pairs: Sequence[tuple[str, str]]) -> Tensor:
         config = self.model.config
-        rows = [self._joined(first, second) for first, second in pairs]
+        each = self._training_room if self.training else None
+        rows = [joined_to_fit(self._pieces, *pair, self._window, each) for pair in pairs]
         width = max(map(len, rows))
         for row in rows:
             row.pad(width, pad_id=config.pad_token_id or 0)
@@ -100,19 +98,6 @@ class HuggingFaceClassifier(nn.Module):
         logits = self.model(**tensors).logits.float()
         labels = nli_labels(config)
         return logits[:, 0] if labels is None else logits[:, labels[0]] - logits[:, labels[1]]
-
-    def _encoded(self, text: str) -> Encoding:
-        return self._pieces.encode(text, add_special_tokens=False)
-
-    def _joined(self, first: str, second: str) -> Encoding:
-        sides = self._encoded(first), self._encoded(second)
-        lengths = np.array([len(side) for side in sides])
-        kept = share_room(self._window - self._special_count, *lengths)
-        for side, room in zip(sides, [self._training_room] * 2 if self.training else kept, strict=True):
-            # Only the last cut's overflow is kept, and joining a pair multiplies the two overflows.
-            side.truncate(int(room) + 1)
-            side.truncate(int(room))
-        return self._pieces.post_process(*sides)
 
 
 def _unsupported(name: str, config: Any, cause: str) -> UserError:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
+from tokenizers import Encoding, Regex, Tokenizer, models, normalizers, pre_tokenizers
 from torch import nn
 
 from cer_plugin.errors import UserError
@@ -80,6 +80,20 @@ def share_room(room: int, left: Indices, right: Indices) -> tuple[Indices, Indic
     """The lengths to keep so that each pair fits. The longer side gives way first."""
     kept = np.minimum(left, np.maximum(room // 2, room - right))
     return kept, np.minimum(right, room - kept)
+
+
+def joined_to_fit(
+    pieces: Tokenizer, first: str, second: str, window: int, each: int | None = None
+) -> Encoding:
+    """The pair with its special tokens, cut to the window, or to `each` tokens a side."""
+    sides = [pieces.encode(text, add_special_tokens=False) for text in (first, second)]
+    room = window - pieces.num_special_tokens_to_add(is_pair=True)
+    kept = share_room(room, *np.array([len(side) for side in sides])) if each is None else (each, each)
+    for side, length in zip(sides, kept, strict=True):
+        # Only the last cut's overflow is kept, and joining a pair multiplies the two overflows.
+        side.truncate(int(length) + 1)
+        side.truncate(int(length))
+    return pieces.post_process(*sides)
 
 
 class SentenceTokenizer(nn.Module):

@@ -11,19 +11,24 @@ from cer_plugin.errors import InputError, UserError
 from cer_plugin.files import archive_manifest, archives
 from cer_plugin.files.text import PathLike
 from cer_plugin.nn.classifier import ClassifierNetwork
+from cer_plugin.nn.connective.network import ConnectiveNetwork
 from cer_plugin.nn.network import PairNetwork
 from cer_plugin.nn.saved import is_saved_network, load_saved_network
 from cer_plugin.scoring import allennlp_bridge
+from cer_plugin.scoring.ready.loading import NAMES, load_ready
 
 DEFAULT_MODEL = "base"
-NETWORKS: dict[str, type[PairNetwork]] = {network.kind: network for network in (ClassifierNetwork,)}
-NAMES: tuple[str, ...] = ()
+NETWORKS: dict[str, type[PairNetwork]] = {
+    network.kind: network for network in (ClassifierNetwork, ConnectiveNetwork)
+}
 
 
 def load_network(source: PathLike = DEFAULT_MODEL, progress: bool = True) -> PairNetwork:
     """The network, on the CPU and ready to score. A path that exists wins over a ready model's name."""
     path = Path(source).expanduser()
     if not path.exists():
+        if str(source) in NAMES:
+            return load_ready(str(source), progress).eval()
         raise no_such_model(source)
     if is_saved_network(path):
         with _reporting_damage(source):

@@ -56,6 +56,13 @@ def load_checkpoint(name: str, auto_class: str = "AutoModel", **options: Any) ->
     return Checkpoint(model, tokenizer, unloaded)
 
 
+def window_of(model: Any) -> int:
+    """The most tokens that the model reads. RoBERTa's positions start after the padding token's."""
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return model.config.max_position_embeddings - (0 if padding is None else padding + 1)
+
+
 @contextmanager
 def _plain_errors(name: str) -> Iterator[None]:
     """Gives one message for a failure, and hides the report about the heads that are left unused."""

@@ -1,0 +1,71 @@
+"""Builds a ready model from its description and its head."""
+
+import json
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from safetensors.torch import load_file
+
+from cer_plugin.errors import UserError
+from cer_plugin.nn.connective.network import ConnectiveNetwork
+from cer_plugin.scoring.ready.backbones import PinnedBackbone
+
+FOLDER = Path(__file__).parent
+NAMES = tuple(sorted(head.stem for head in FOLDER.glob("*.safetensors")))
+
+
+def load_ready(name: str, progress: bool = True) -> ConnectiveNetwork:
+    network = load_backbones(name, progress)
+    network.head.load_state_dict(load_file(FOLDER / f"{name}.safetensors"))
+    return network
+
+
+def pinned_backbones(name: str) -> dict[str, PinnedBackbone]:
+    pins = json.loads((FOLDER / "backbones.json").read_bytes())
+    return {
+        role: PinnedBackbone(model, **pins["backbones"][model])
+        for role, model in pins["models"][name].items()
+    }
+
+
+def load_backbones(name: str, progress: bool = True) -> ConnectiveNetwork:
+    """The ready model's backbones, under an untrained head."""
+    backbones = pinned_backbones(name)
+    folders = _fetch(name, backbones, progress)
+    # Hashing runs beside the import of transformers, and so adds little to the start.
+    with ThreadPoolExecutor() as pool:
+        checks = [pool.submit(backbone.check, folders[role]) for role, backbone in backbones.items()]
+        try:
+            with _without_loading_bars():
+                return ConnectiveNetwork.from_pretrained({role: str(path) for role, path in folders.items()})
+        finally:
+            for check in checks:
+                check.result()
+
+
+def _fetch(name: str, backbones: Mapping[str, PinnedBackbone], progress: bool) -> dict[str, Path]:
+    try:
+        return {role: backbone.fetch(progress) for role, backbone in backbones.items()}
+    except Exception as error:  # The hub and its HTTP client share no narrower base.
+        reason = str(error).strip().partition("\n")[0]
+        commands = "".join(f"\n  {backbone.download_command}" for backbone in backbones.values())
+        raise UserError(
+            f"the ready model '{name}' needs files that are not in Hugging Face's cache, and they could "
+            f"not be downloaded: {reason}\nOn a machine with a network, run these commands and copy the "
+            f"cache (HF_HOME) here, or run `cer export {name} -o FOLDER` and use that folder:{commands}"
+        ) from error
+
+
+@contextmanager
+def _without_loading_bars() -> Iterator[None]:
+    from transformers.utils import logging
+
+    were_shown = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if were_shown:
+            logging.enable_progress_bar()
