@@ -65,6 +65,7 @@ class Header:
         needed = min(len(self.layout.columns), 3)
         if len(words) < needed:
             return False
+        needed = max(needed, min(self.width, 2))  # One long cell above a wide table is its title.
         return len(filled) >= self.width or len(sentences) >= needed or any(map(is_label, words))
 
     def pass_over_title(self, lines: Iterable[tuple[int, bool]]) -> None:

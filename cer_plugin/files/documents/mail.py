@@ -36,8 +36,8 @@ def read_mail(source: Source, blocks: Iterable[bytes]) -> Iterator[Document]:
             yield from _bodies(source, name, message.removeprefix(b"\xef\xbb\xbf"), line)
         except InputError as error:
             source.fault(InputError(source.path, line, error.cause))
-        except RecursionError:
-            source.fault(InputError(source.path, line, "the message's parts are nested too deeply"))
+        except (RecursionError, ValueError) as error:
+            source.fault(InputError(source.path, line, f"not readable as a message: {error}"))
         line += message.count(b"\n")
 
 

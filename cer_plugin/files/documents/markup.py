@@ -2,8 +2,9 @@
 
 import html
 import re
+from collections.abc import Iterator
 
-from cer_plugin.files.documents.mapped_text import MappedText
+from cer_plugin.files.documents.mapped_text import Edit, MappedText
 
 BLOCK_TAGS = frozenset(
     re.findall(
@@ -16,8 +17,8 @@ BLOCK_TAGS = frozenset(
 _INLINE_TAGS = (
     "a|abbr|b|big|cite|code|em|font|i|img|ins|kbd|mark|nobr|o:p|q|small|span|strong|sub|sup|tt|u|wbr"
 )
-_FENCED_CODE = re.compile(r"^[ >]*(?:```+|~~~+)[^`~\n]*\n(?s:.*?)^[ >]*(?:```+|~~~+) *$", re.MULTILINE)
-_CODE_ELEMENT = re.compile(r"<(pre|script|style)\b[^<>]*>(?s:.){0,20000}?</\1>", re.IGNORECASE)
+_FENCE = re.compile(r"^[ >]*+(```+|~~~+)([^`~\n]*)$", re.MULTILINE)
+_CODE_ELEMENT = re.compile(r"<(pre|script|style)\b[^<>]*>(?:[^<]++|<(?!/?\1))*+</\1>", re.IGNORECASE)
 _UNREAD_ELEMENT = re.compile(r"<!--(?s:.){0,2000}?-->|<(sup|ref)\b[^<>]*>.{0,200}?</\1>", re.IGNORECASE)
 _TAG = re.compile(
     rf"</?({_INLINE_TAGS}|br|{'|'.join(sorted(BLOCK_TAGS))})(?:\s+[\w:-]+=[^<>]*|\s*/?)>", re.IGNORECASE
@@ -53,7 +54,7 @@ _STAR_MARK = re.compile(r"\*(?<=[a-z.,]\*)\**(?=[\s.,;]|\Z)")
 def without_markup(text: MappedText) -> MappedText:
     """Most text has none, so a quick search comes before each slow one."""
     if "```" in text.text or "~~~" in text.text:
-        text = text.sub(_FENCED_CODE, "\n")
+        text = text.edited(_fenced_code(text.text))
     if "<" in text.text:
         text = text.sub(_CODE_ELEMENT, "\n\n").sub(_UNREAD_ELEMENT).sub(_TAG, _gap_for)
     text = text.sub(_ENTITY, lambda match: html.unescape(f"&{match[1]}"))
@@ -68,6 +69,17 @@ def without_footnote_marks(text: MappedText) -> MappedText:
     if not text.text.isascii():
         text = text.sub(_RAISED_MARK)
     return text.edited((*match.span("mark"), "") for match in _GLUED_MARK.finditer(text.text)).sub(_STAR_MARK)
+
+
+def _fenced_code(text: str) -> Iterator[Edit]:
+    """Longer rows of tildes are rules between sections, and the text between two of them is prose."""
+    opening = None
+    for fence in _FENCE.finditer(text):
+        if opening is None:
+            opening = fence if len(fence[1]) <= 4 else None
+        elif fence[1] == opening[1] and not fence[2].strip():
+            yield opening.start(), fence.end(), "\n"
+            opening = None
 
 
 def _gap_for(tag: re.Match[str]) -> str:

@@ -64,6 +64,8 @@ def _documents(source: Source) -> Iterable[Document]:
         return [read_pdf(source, blocks)]
     if _PICTURE.match(head):
         raise InputError(path, None, "is a picture; run OCR on it to get its text")
+    if b"\n" not in head and mail.is_mail(head.replace(b"\r", b"\n")):
+        return mail.read_mail(source, (block.replace(b"\r", b"\n") for block in blocks))
     if mail.is_mail(head):
         return mail.read_mail(source, blocks)
     return _text_documents(source, in_pieces(source.decoded(blocks, web_pages.declared_encoding(head))))

@@ -139,7 +139,8 @@ def message(text, **options):
 @pytest.mark.parametrize("kind", ["plain", "html"])
 def test_mail(paragraphs, kind, transfer):
     letter = message(BURST, subtype=kind, cte=transfer, charset="mac_roman")
-    assert paragraphs(bytes(letter).replace(b"\n", b"\r\n"), "letter") == [(BURST, 7)]
+    for line_end in (b"\r\n", b"\r"):
+        assert paragraphs(bytes(letter).replace(b"\n", line_end), "letter") == [(BURST, 7)]
 
 
 def test_a_mailbox_gives_each_body_once_and_names_what_it_leaves(read, log):
