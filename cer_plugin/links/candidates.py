@@ -39,7 +39,8 @@ _OPENING_PHRASE = re.compile(
     r"|(?:In|On|At|For|By|As an?|Of) (?:(?!(?:I|he|she|it|we|they|you|is|was|are|were)\b)[\w’'-]++ ?){1,4}), "
 )
 _QUOTED_CLAUSE = re.compile(r' ["“](?P<kept>(?:\S+ ){2}[^"“”]+)["”][.,]? *$')
-_PAUSE = re.compile(r"(?:[,;:—(]|\band(?: so)?),? *$", re.I)
+_AND_BEFORE_SUBJECT = re.compile(r",? and (?=(?:\w+ ){1,3}$)")
+_PAUSE = re.compile(r"(?:[,;:—(…]|\band(?: so)?),? *$", re.I)
 _COMMA = re.compile(r"[,;:—(](?: ?and)? *$")
 _SUBJECT = re.compile(r" (?:I|he|she|we|they|it|you|there|the|his|her|my|our|their|don['’]t|please)\b")
 _SPEAKER = re.compile(r"(?:[A-Z][\w.’'-]*+ ?){1,3}: ")
@@ -231,7 +232,9 @@ def _around_adverb(around: _Surroundings, rest: str) -> tuple[MappedText, Mapped
     """The two sides of "A. The plan, therefore, failed" and of "A, and the plan therefore failed"."""
     before = around.before.text
     stops = list(_STOP.finditer(masked(before)))
-    joint = stops[-1] if stops else re.search(r",? and (?=(?:\w+ ){1,3}$)", before)
+    joint = stops[-1] if stops else _AND_BEFORE_SUBJECT.search(before)
+    if not stops and joint and before.count(" ", 0, joint.start()) < 2:
+        joint = None  # "Ida and Tom therefore left"
     start, end = joint.end() if joint else 0, len(before) + len(around.marker) + len(rest)
     gap = max(len(before.rstrip(", ")), start), end - len(rest.lstrip(", ")), " "
     previous = around.before[: joint.start()] if joint else around.previous

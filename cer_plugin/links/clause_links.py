@@ -46,6 +46,7 @@ _ABOUT_TALKING = re.compile(
 )
 _WISH = re.compile(r"\b(?:should|must|(?:needs?|wants?|try|tries|best|important|sure) to|make sure)\b")
 _REASON_FOR = re.compile(r"(?P<frame>(?:the|one|another) (?:\w+ )?reason (?:why |that )?).+ (?:is|was)")
+_LINKING = {"am", "is", "are", "was", "were", "had", "did"}
 _TALKERS = {"i", "me", "my", "we", "us", "our", "you", "your"}
 _ABLE = {"can", "could", "may", "might"}
 _WILLING = {"will", "would", "'ll", "'d", "wo", "ca", "should", "shall", "need", "do", "does"}
@@ -118,6 +119,7 @@ def _link(
     if right[0].text in ("which", "who", "whom", "whose", "of") or clauses.breaks_off(left):
         raise Rejected("fragment")
 
+    right = clauses.with_imperative_restored(right, left) if candidate.after_comma else right
     borrowed = None
     if (
         candidate.position in ("between", "inside")
@@ -255,12 +257,12 @@ def _check_so(candidate: Candidate, left: Words, right: Words) -> None:
 
 def _measures(words: Words, *, after_and: bool) -> bool:
     """Degree that the tags hide: "so cool a head will do", "so glad were they", "and so vexed him that"."""
+    if len(words) > 2 and words[1].text in _LINKING and words[2].text in ("i", "he", "she", "we", "they"):
+        return words[0].text not in ("it", "that", "this")
     if len(words) < 3 or words[0].tag in ("PRP", "EX", "DT", "NNP", "IN", "WRB", "RB"):
         return False
     if words[1].text in ("a", "an"):
         return any(word.tag in clauses.FINITE for word in words[2:6])
-    if words[1].tag in clauses.FINITE and words[2].text in ("i", "he", "she", "we", "they"):
-        return True
     has_that_clause = any(word.text == "that" and after.tag == "PRP" for word, after in pairwise(words[2:]))
     return after_and and _lacks_subject(words) and has_that_clause
 

@@ -16,6 +16,7 @@ _ALWAYS_SUBORDINATE = {"if", "although", "unless", "whereas", "because", "whethe
 _SUBORDINATE_WHEN_FIRST = {"as", "after", "before", "since", "until", "till", "once", "though", "for", "that"}
 _AUXILIARIES = {"is", "are", "was", "were", "has", "have", "had", "do", "does", "did"}
 _LONGEST_BARE_CLAUSE = 4
+_SAME_IN_THE_PAST = {"cut", "put", "set", "let", "hit", "shut", "read", "spread", "split", "quit"}
 _RELATIVE = {"WDT", "WP", "WP$", "WRB"}
 
 
@@ -185,6 +186,7 @@ def with_verb_restored(words: Words) -> Words:
     for tags in (("VB", "VBN"), ("NNS",)):
         for index in range(len(words) - 2, 0, -1):
             before, word, after = words[index - 1 : index + 2]
+            before = words[index - 2] if before.tag == "RB" and index > 1 else before
             if word.tag in tags and before.tag.startswith("NN") and after.text not in ("by", "of", ","):
                 tag = "VBD" if word.tag == "VBN" else "VBP"
                 return [*words[:index], word._replace(tag=tag), *words[index + 1 :]]
@@ -204,6 +206,14 @@ def with_missed_verb(words: Words) -> Words:
         is_modifier = bool(rest) and (rest[0].text in ("by", "of") or rest[0].tag.startswith("NN"))
         if tag and before.tag.startswith(("NN", "JJ")) and not is_modifier:
             return [*words[: index - 1], before._replace(tag="NN"), word._replace(tag=tag), *rest]
+    return words
+
+
+def with_imperative_restored(words: Words, earlier: Words) -> Words:
+    """After a clause in the present tense, "[so] cut the top" is a command and not a past tense."""
+    verb = main_verb(earlier)
+    if words[0].text in _SAME_IN_THE_PAST and verb is not None and earlier[verb].tag in ("VBZ", "VBP", "MD"):
+        return [words[0]._replace(tag="VB"), *words[1:]]
     return words
 
 
@@ -246,7 +256,7 @@ def _subordinates(words: Words, index: int) -> bool:
     if word.tag in _RELATIVE:
         return index > 0 or word.text != "that"
     if word.text == "that":
-        return word.tag == "IN"
+        return word.tag == "IN" and (index > 0 or following.tag not in ("NN", "VBG"))
     if word.text in _SUBORDINATE_WHEN_FIRST and word.tag == "IN":
         if following.text in _SUBJECT_PRONOUNS:
             return True

@@ -12,7 +12,7 @@ REACH = 700
 """How far from a marker a sentence may start or end, in characters."""
 
 _STOP = re.compile(
-    r"""[.!?…。](?<![.!?…].)[.!?…]*+(?:["”’')\]]| ?»)*+ ++(?=["“‘'(\[«]* ?(?P<next>[\w$£€@#]))"""
+    r"""[.!?…。](?<![.!?…].)[.!?…]*+(?:["”’')\]]| ?»)*+ ++(?=["“‘’'(\[«]* ?(?P<next>[\w$£€@#]))"""
 )
 _LAST_WORD = re.compile(r"(?<![\w.’'°])[\w.’'°]*$")
 # After an abbreviation, only a word that cannot be a name shows that a sentence has ended.
@@ -53,7 +53,6 @@ def sentence_starts(text: str, start: int, end: int) -> list[int]:
 
 
 def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
-    """The segmenter sees only the words at the stop, as it would never split a quotation."""
     following = stop["next"]
     if stop[0] != ". ":
         return not following.islower()
@@ -65,12 +64,18 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
     if following.islower():  # As in "npm failed", and in text that was typed without capitals.
         return is_plain_word and len(word) > 2 and not before.removesuffix(f" {word}")[-1:].isdigit()
     if following.isdigit() and word.isalpha():  # "Eq. 4" and "approx. 5", but not "We left. 4 stayed."
-        return len(word) + word.islower() > _SHORT_WORD and is_word(word)
+        is_long = len(word) + word.islower() > _SHORT_WORD
+        return is_word(word) if is_long else is_plain_word and not _is_abbreviation(word)
     if _SURE_OPENER.match(text, stop.end()):
         return True
     if len(word) == 1 and word.isupper():
         return word == "I" or bool(_LETTERED_THING.search(before))
-    return is_plain_word or len(sentencex.segment("en", f"See {word}. Ann")) > 1
+    return is_plain_word or not _is_abbreviation(word)
+
+
+def _is_abbreviation(word: str) -> bool:
+    """The segmenter is shown only this word, as it would never split a longer quotation."""
+    return len(sentencex.segment("en", f"See {word}. Ann")) == 1
 
 
 def without_interruptions(text: MappedText) -> MappedText:

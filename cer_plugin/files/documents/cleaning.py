@@ -25,6 +25,7 @@ _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _COMBINING = re.compile("[\u0300-\u036f]+")
 _UTF8_READ_AS_CP1252 = re.compile("â€[^\x00-\x7f]|[ÃÂ][\xa0-\xbf]")
 _DASH = re.compile(r"[-–—](?:(?<=-)-+ ?|(?<=—)—* ?|(?<= [-–]) )")
+_SPACED_ELLIPSIS = re.compile(r" \. \. \.(?: \.)?")
 _DOUBLE_SPACE = re.compile("  +")
 _DETOKENISING = [
     (re.compile(pattern), replacement)
@@ -48,7 +49,7 @@ def paragraphs(text: MappedText, layout: str = PLAIN) -> MappedText:
         from cer_plugin.files.documents.wikitext import plain_text  # Most corpora never need its parser.
 
         text = plain_text(text)
-    text = _with_plain_characters(text)
+    text = _with_plain_characters(text).sub(_SPACED_ELLIPSIS, "…")
     tokenised = _is_tokenised(text.text)
     if layout != EXTRACTED:
         text = _with_plain_characters(without_markup(text)) if "&" in text.text else without_markup(text)
