@@ -30,7 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what the candidates are to TEXT (default: effect)",
     )
     parser.add_argument("--top", metavar="K", type=int, help="print only the best K (default: all)")
-    parser.add_argument("--json", action="store_true", help="print JSON Lines: index, line, text and score")
+    parser.add_argument(
+        "--shortlist",
+        metavar="N",
+        type=int,
+        help="score only the N nearest candidates, or all with 0 (a ready model takes 50 of over 200)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON Lines, with a table's other columns")
     parser.add_argument(
         "--cache", metavar="FILE", type=Path, help="keep the encoded candidates here for the next query"
     )
@@ -45,25 +51,32 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.top is not None and arguments.top < 1:
         raise UserError("--top must be at least 1")
     listed = read_sentences(arguments.candidates, arguments.column, read_options(arguments))
-    lines, candidates = zip(*listed, strict=True)
+    lines, candidates, columns = zip(*listed, strict=True)
     scorer = load_scorer(arguments)
 
     from cer_plugin.nn.tokenizer import too_long
+    from cer_plugin.scoring.inputs import make_room
     from cer_plugin.scoring.scorer import TextTooLongError
 
     if arguments.cache:
         _use_cache(scorer, arguments.cache, candidates)
     try:
-        ranked = scorer.rank(arguments.text, candidates, arguments.relation, arguments.top)
+        ranked = scorer.rank(
+            arguments.text, candidates, arguments.relation, arguments.top, shortlist=arguments.shortlist
+        )
     except TextTooLongError as error:
         cause = too_long("TEXT with this candidate", error.fault, "--truncate")
         raise InputError(arguments.candidates, lines[error.index], cause) from None
     for item in ranked:
         if arguments.json:
             row = {"index": item.index, "text": item.text, "score": item.score, "line": lines[item.index]}
-            print(json.dumps(row | ({"truncated": item.truncated} if arguments.truncate else {})))
+            row |= {"scored": item.scored} | ({"truncated": item.truncated} if arguments.truncate else {})
+            cells = columns[item.index]
+            renamed = make_room(cells, row)
+            print(json.dumps(row | {renamed.get(name, name): cell for name, cell in cells.items()}))
         else:
-            print(f"{item.score:.3f}\t{_printable(item.text)}" + "\t(truncated)" * item.truncated)
+            marks = "\t(truncated)" * item.truncated + "\t(not scored)" * (not item.scored)
+            print(f"{item.score:.3f}\t{_printable(item.text)}{marks}")
 
 
 def _use_cache(scorer: "CausalScorer", path: Path, candidates: tuple[str, ...]) -> None:

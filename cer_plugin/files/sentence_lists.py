@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import more_itertools
 
 from cer_plugin.errors import InputError
 from cer_plugin.files.header import Layout, header_in
 from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
-from cer_plugin.files.row import Row, excerpt
+from cer_plugin.files.row import Row, excerpt, fold_name
 from cer_plugin.files.tables import read_rows, text_rows
 from cer_plugin.files.text import PathLike
 
@@ -18,10 +19,17 @@ _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _STRINGS = re.compile(rf"(?:[\s,\[\]]++|{_STRING})*+")
 
 
+class Listed(NamedTuple):
+    line: int
+    text: str
+    columns: dict[str, Any]
+    """The row's other cells."""
+
+
 def read_sentences(
     path: PathLike, column: str | None = None, options: ReadOptions = NO_OPTIONS
-) -> Iterator[tuple[int, str]]:
-    """Yield (line number, sentence). `column` is needed where a table does not call it `text` or the like."""
+) -> Iterator[Listed]:
+    """`column` is needed where a table does not call it `text` or the like."""
     names = [column] if column else _COLUMNS
     read_text = text_rows if column else _list_or_table
     for row in read_rows(path, [Layout((name,)) for name in names], options, read_text):
@@ -30,7 +38,7 @@ def read_sentences(
             found = list(row.cells)
         if len(found) != 1:
             raise row.error(f"has the columns {row.column_list}; name that of the sentences with --column")
-        yield row.line or 0, row.text(found[0])
+        yield Listed(row.line or 0, row.text(found[0]), row.as_typed(without=[fold_name(found[0])]))
 
 
 def _list_or_table(

@@ -88,12 +88,12 @@ def joined_to_fit(
     """The pair with its special tokens, cut to the window, or to `each` tokens a side."""
     sides = [pieces.encode(text, add_special_tokens=False) for text in (first, second)]
     room = window - pieces.num_special_tokens_to_add(is_pair=True)
-    kept = share_room(room, *np.array([len(side) for side in sides])) if each is None else (each, each)
+    kept = np.array(share_room(room, *np.array(list(map(len, sides)))) if each is None else (each, each))
     for side, length in zip(sides, kept, strict=True):
         # Only the last cut's overflow is kept, and joining a pair multiplies the two overflows.
         side.truncate(int(length) + 1)
         side.truncate(int(length))
-    return pieces.post_process(*sides)
+    return pieces.post_process(sides[0], sides[1])
 
 
 class SentenceTokenizer(nn.Module):

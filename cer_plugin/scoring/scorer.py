@@ -1,9 +1,10 @@
 """The Python interface to a pair model."""
 
 import itertools
+import os
 import pickle
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from tqdm.std import TqdmDefaultWriteLock
 
 from cer_plugin.errors import UserError
 from cer_plugin.files.row import excerpt, text_fault
+from cer_plugin.files.sentence_lists import read_sentences
 from cer_plugin.files.text import PathLike
 from cer_plugin.formats.sample import warn_if_trained_on_sample
 from cer_plugin.nn.classifier import ClassifierNetwork
@@ -28,6 +30,7 @@ from cer_plugin.scoring.loading import DEFAULT_MODEL, load_network
 from cer_plugin.scoring.precision import choose_device, convert
 from cer_plugin.scoring.runners import EncoderRunner, PlainRunner
 from cer_plugin.scoring.sentence_store import SentenceStore
+from cer_plugin.scoring.shortlist import NearestSentences
 
 Scores = NDArray[np.float32]
 
@@ -43,6 +46,10 @@ class Ranked:
     text: str
     score: float
     truncated: bool = False
+    scored: bool = True
+    """False outside the shortlist, where `score` is 0."""
+    columns: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The other cells of the candidate's row, if the candidates came from a file."""
 
 
 class TextTooLongError(UserError):
@@ -98,6 +105,7 @@ class CausalScorer:
             if isinstance(network, ClassifierNetwork)
             else PlainRunner(network, batch_tokens)
         )
+        self._nearest = NearestSentences(network, self.device, int(cache_megabytes * 2**20), progress)
         self._shows_progress, self._truncates = progress, truncate
         warn_if_trained_on_sample(self.trained_on_sample)
 
@@ -193,25 +201,51 @@ class CausalScorer:
     def rank(
         self,
         text: str,
-        candidates: Iterable[str],
+        candidates: Iterable[str] | os.PathLike[str],
         relation: str = "effect",
         top_k: int | None = None,
         *,
+        shortlist: int | None = None,
         truncate: bool | None = None,
     ) -> list[Ranked]:
-        """The candidates as effects or as causes of `text`, best first. Ties keep their order."""
+        """The candidates as effects or as causes of `text`, best first. A `Path` is read as a file of them.
+
+        Only the `shortlist` candidates nearest to `text` are scored, and the others follow them, nearest
+        first. 0 scores all. By default a ready model scores 50, or `top_k`, when there are over 200.
+        """
         if relation not in ("cause", "effect"):
             raise UserError(f"unknown relation {relation!r}; expected cause or effect")
-        if top_k is not None and top_k < 0:
-            raise UserError("top_k cannot be below 0")
+        for name, count in (("top_k", top_k), ("shortlist", shortlist)):
+            if count is not None and count < 0:
+                raise UserError(f"{name} cannot be below 0")
         if fault := text_fault(text):
             raise UserError(f"the text {fault}")
-        texts = checked_texts(candidates, "candidates")
-        pairs = number_pairs((text, other) if relation == "effect" else (other, text) for other in texts)
-        table, cut = self._checked_run(pairs, "the text with candidates[{}]".format, truncate)
-        scores = table[:, LABELS.index(CAUSE)]
-        best = np.argsort(-scores, kind="stable")[:top_k].tolist()
-        return [Ranked(index, texts[index], float(scores[index]), cut[index]) for index in best]
+        rows = []
+        if isinstance(candidates, os.PathLike):
+            rows = list(read_sentences(candidates))
+            candidates = [row.text for row in rows]
+        places: dict[str, list[int]] = {}
+        for index, other in enumerate(checked_texts(candidates, "candidates")):
+            places.setdefault(other, []).append(index)
+        size = self._nearest.shortlist_size(shortlist, len(places), top_k)
+        with self._progress(len(places), "sentence") as bar:
+            # Sorted, so that neither a tie nor a batch's rounding depends on the order that they came in.
+            chosen, others = self._nearest.split(text, sorted(places), size, bar)
+        pairs = number_pairs((text, other) if relation == "effect" else (other, text) for other in chosen)
+        indices = [places[other][0] for other in chosen]
+        cut = self._check_lengths(pairs, "the text with candidates[{}]".format, truncate, indices)
+        with self._progress(len(chosen)) as bar:
+            scores = self._run(pairs, bar)[:, LABELS.index(CAUSE)]
+        results = itertools.chain(
+            ((chosen[at], float(scores[at]), cut[at], True) for at in np.argsort(-scores, kind="stable")),
+            ((other, 0.0, False, False) for other in others),
+        )
+        ranked = (
+            Ranked(index, *result, rows[index].columns if rows else {})
+            for result in results
+            for index in places[result[0]]
+        )
+        return list(itertools.islice(ranked, top_k))
 
     @property
     def can_cache(self) -> bool:
@@ -240,15 +274,16 @@ class CausalScorer:
         return self.network.length_faults(*pairs) if pairs[0] else []
 
     def _check_lengths(
-        self, pairs: Numbered, name: Callable[[int], str], truncate: bool | None
+        self, pairs: Numbered, name: Callable[[int], str], truncate: bool | None, indices: Sequence[int] = ()
     ) -> list[bool]:
-        """Whether each pair will be cut."""
+        """Whether each pair will be cut. `indices` are their places in the caller's list, if that differs."""
         faults = self._faults(pairs)
         if not (self._truncates if truncate is None else truncate):
             for index, fault in enumerate(faults):
                 if fault:
                     longer = max((pairs[0][side[index]] for side in pairs[1:]), key=len)
-                    raise TextTooLongError(f"{name(index)} ({excerpt(longer)})", index, fault)
+                    place = indices[index] if indices else index
+                    raise TextTooLongError(f"{name(place)} ({excerpt(longer)})", place, fault)
         return [fault is not None for fault in faults]
 
     def _checked_run(

@@ -35,7 +35,7 @@ class Example:
 def training_examples(data: Path) -> list[Example]:
     """No sentence here is in a held-out part of any of the corpora."""
     held_out = {key for read in CORPORA.values() for pair in read(data, held_out=True) for key in _keys(pair)}
-    examples = []
+    examples: list[Example] = []
     for domain, read in CORPORA.items():
         usable = {
             pair.cause_and_effect[0]: pair

@@ -46,6 +46,7 @@ def test_json_lines_equal_the_scorer(rank, pair_archive):
             "line": 2 * item.index + 1,
             "text": item.text,
             "score": pytest.approx(item.score),
+            "scored": True,
         }
         for item in expected
     ]

@@ -20,12 +20,12 @@ SENTENCES = ["Well, it rained.", 'We said "go".']
     ],
 )
 def test_each_form_gives_the_sentences_alone(save, name, content):
-    assert [sentence for _, sentence in read_sentences(save(content, name))] == SENTENCES
+    assert [item.text for item in read_sentences(save(content, name))] == SENTENCES
 
 
 @pytest.mark.parametrize("line", ['"Go."', "[1] It rained.", "{sic} It rained.", "<b>It</b> rained."])
 def test_prose_that_begins_like_data_is_prose(save, line):
-    assert list(read_sentences(save(line))) == [(1, line)]
+    assert list(read_sentences(save(line))) == [(1, line, {})]
 
 
 @pytest.mark.parametrize("content", ["a,b\nx,y", '{"a": "x", "b": "y"}'])
@@ -33,4 +33,4 @@ def test_one_of_several_columns_must_be_named(save, content):
     path = save(content, "c.csv")
     with pytest.raises(InputError, match="--column"):
         list(read_sentences(path))
-    assert [sentence for _, sentence in read_sentences(path, "B")] == ["y"]
+    assert [item.text for item in read_sentences(path, "B")] == ["y"]

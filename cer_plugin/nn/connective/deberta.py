@@ -1,5 +1,7 @@
 """DeBERTa's attention, without the work on distances that a short pair does not have."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from transformers.models.deberta_v2.modeling_deberta_v2 import DisentangledSelfAttention
@@ -31,7 +33,7 @@ class ShortAttention(DisentangledSelfAttention):
         return (to_position + from_position) / (head_width * scale_factor) ** 0.5
 
 
-def shorten_attention(model: nn.Module) -> None:
+def shorten_attention(model: Any) -> None:
     """For the layout of DeBERTa-v3. Any other is left as it is."""
     for part in model.modules():
         if (

@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 
 from cer_plugin.errors import UserError
 from cer_plugin.nn.connective.network import ConnectiveNetwork
+from cer_plugin.nn.connective.similarity import SimilarityWitness
 from cer_plugin.scoring.ready.backbones import PinnedBackbone
 
 FOLDER = Path(__file__).parent
@@ -32,29 +33,42 @@ def pinned_backbones(name: str) -> dict[str, PinnedBackbone]:
 
 def load_backbones(name: str, progress: bool = True) -> ConnectiveNetwork:
     """The ready model's backbones, under an untrained head."""
-    backbones = pinned_backbones(name)
-    folders = _fetch(name, backbones, progress)
+    with _checked_folders(f"the ready model '{name}'", pinned_backbones(name), progress) as folders:
+        return ConnectiveNetwork.from_pretrained(folders)
+
+
+def load_embedder(progress: bool = True) -> SimilarityWitness:
+    backbone = pinned_backbones("base")["similarity_model"]
+    with _checked_folders("a shortlist", {"": backbone}, progress) as folders:
+        return SimilarityWitness.from_pretrained(folders[""])
+
+
+@contextmanager
+def _checked_folders(
+    user: str, backbones: Mapping[str, PinnedBackbone], progress: bool
+) -> Iterator[dict[str, str]]:
+    folders = _fetch(user, backbones, progress)
     # Hashing runs beside the import of transformers, and so adds little to the start.
     with ThreadPoolExecutor() as pool:
         checks = [pool.submit(backbone.check, folders[role]) for role, backbone in backbones.items()]
         try:
             with _without_loading_bars():
-                return ConnectiveNetwork.from_pretrained({role: str(path) for role, path in folders.items()})
+                yield {role: str(path) for role, path in folders.items()}
         finally:
             for check in checks:
                 check.result()
 
 
-def _fetch(name: str, backbones: Mapping[str, PinnedBackbone], progress: bool) -> dict[str, Path]:
+def _fetch(user: str, backbones: Mapping[str, PinnedBackbone], progress: bool) -> dict[str, Path]:
     try:
         return {role: backbone.fetch(progress) for role, backbone in backbones.items()}
     except Exception as error:  # The hub and its HTTP client share no narrower base.
         reason = str(error).strip().partition("\n")[0]
         commands = "".join(f"\n  {backbone.download_command}" for backbone in backbones.values())
         raise UserError(
-            f"the ready model '{name}' needs files that are not in Hugging Face's cache, and they could "
-            f"not be downloaded: {reason}\nOn a machine with a network, run these commands and copy the "
-            f"cache (HF_HOME) here, or run `cer export {name} -o FOLDER` and use that folder:{commands}"
+            f"{user} needs files that are not in Hugging Face's cache, and they could not be downloaded: "
+            f"{reason}\nOn a machine with a network, run these commands, and copy its cache (HF_HOME) "
+            f"here:{commands}"
         ) from error
 
 

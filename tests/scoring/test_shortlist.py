@@ -1,0 +1,107 @@
+import json
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cer_plugin import CausalScorer
+from cer_plugin.cli import main
+from cer_plugin.nn.connective.similarity import SimilarityWitness
+from cer_plugin.scoring import shortlist
+from cer_plugin.scoring.scorer import TextTooLongError
+
+TEXT = "The dam broke."
+CANDIDATES = [
+    f"The {thing} {verb}."
+    for thing in ("road", "bus", "shop", "river")
+    for verb in ("froze", "closed", "rose")
+]
+
+
+@pytest.fixture(scope="module")
+def ready(connective_archive):
+    return CausalScorer.load(connective_archive, progress=False)
+
+
+def test_the_nearest_are_scored_and_the_rest_follow_by_nearness(ready):
+    vectors = ready.network.witnesses["similarity_model"].embed([TEXT, *CANDIDATES])
+    nearest = (vectors[1:] @ vectors[0]).argsort(descending=True).tolist()
+    scores = ready.score([(TEXT, other) for other in CANDIDATES])[:, 0]
+    ranked = ready.rank(TEXT, CANDIDATES, shortlist=4)
+    assert [item.index for item in ranked] == sorted(nearest[:4], key=lambda at: -scores[at]) + nearest[4:]
+    assert [item.scored for item in ranked] == [True] * 4 + [False] * 8
+    assert [item.score for item in ranked] == pytest.approx(
+        [*sorted(scores[nearest[:4]])[::-1], *[0] * 8], abs=1e-5
+    )
+
+
+@pytest.mark.parametrize(("options", "count"), [({}, 3), ({"top_k": 5}, 5), ({"shortlist": 0}, 12)])
+def test_only_a_long_list_gets_a_shortlist_by_default(ready, scorer, monkeypatch, options, count):
+    assert all(item.scored for item in ready.rank(TEXT, CANDIDATES))
+    monkeypatch.setattr(shortlist, "MOST_SCORED_BY_DEFAULT", 10)
+    monkeypatch.setattr(shortlist, "DEFAULT_SHORTLIST", 3)
+    assert sum(item.scored for item in ready.rank(TEXT, CANDIDATES, **options)) == count
+    assert all(item.scored for item in scorer.rank(TEXT, CANDIDATES, **options))
+
+
+@pytest.mark.parametrize("size", [0, 5])
+def test_the_order_of_the_candidates_changes_nothing(ready, size):
+    # The model reads a sentence with and without its full stop alike, so these tie.
+    given = [*CANDIDATES, *(text[:-1] for text in CANDIDATES), CANDIDATES[0]]
+    rankings = set()
+    for container in (list, np.array, pd.Series):
+        random.Random(0).shuffle(given)
+        ranked = ready.rank(TEXT, container(given), shortlist=size)
+        assert sorted((item.index, item.text) for item in ranked) == list(enumerate(given))
+        rankings.add(tuple((item.text, item.score, item.scored) for item in ranked))
+    assert len(rankings) == 1
+
+
+def test_a_second_query_embeds_only_itself(ready, monkeypatch):
+    ready.rank(TEXT, CANDIDATES, shortlist=2)
+    embed, calls = SimilarityWitness.embed, []
+    monkeypatch.setattr(
+        SimilarityWitness, "embed", lambda self, texts: calls.append(len(texts)) or embed(self, texts)
+    )
+    ready.rank("It snowed.", CANDIDATES, shortlist=2)
+    assert calls == [1, 3]  # The query, and then the shortlist's pairs.
+
+
+def test_a_candidate_past_the_window_is_not_dropped_unread(ready):
+    given = ["The road froze. " * 400, *CANDIDATES]
+    with pytest.raises(TextTooLongError, match=r"candidates\[0\]") as caught:
+        ready.rank(TEXT, given, shortlist=1)
+    assert caught.value.index == 0
+    assert [item.index for item in ready.rank(TEXT, given, shortlist=1, truncate=True) if item.truncated] == [
+        0
+    ]
+
+
+def test_a_model_with_no_embedding_borrows_one(pair_archive, tiny_bert, monkeypatch):
+    monkeypatch.setattr(
+        shortlist, "load_embedder", lambda _: SimilarityWitness.from_pretrained(str(tiny_bert))
+    )
+    assert (
+        sum(item.scored for item in CausalScorer.load(pair_archive).rank(TEXT, CANDIDATES, shortlist=4)) == 4
+    )
+
+
+def test_a_tables_other_columns_come_back(ready, connective_archive, save, capsys):
+    table = save(
+        "Case ID,Text,score\n" + "".join(f"c{at},{text},x\n" for at, text in enumerate(CANDIDATES)), "c.csv"
+    )
+    ranked = ready.rank(TEXT, table, shortlist=2)
+    assert [item.columns for item in ranked] == [
+        {"Case ID": f"c{item.index}", "score": "x"} for item in ranked
+    ]
+    assert (
+        main(
+            ["rank", str(connective_archive), TEXT, "--candidates", str(table), "--shortlist", "2", "--json"]
+        )
+        == 0
+    )
+    rows = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [(row["Case ID"], row["input_score"], row["scored"]) for row in rows] == [
+        (f"c{item.index}", "x", item.scored) for item in ranked
+    ]
