@@ -7,6 +7,10 @@ class UserError(ValueError):
     """A wrong setting, a missing resource or a bad input."""
 
 
+class AbsentDataError(UserError):
+    """Data that a config needs has not been fetched. A sweep goes on without such a run."""
+
+
 class InputError(UserError):
     """A fault at a known place in a file."""
 

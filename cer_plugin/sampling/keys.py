@@ -4,8 +4,6 @@ import hashlib
 
 from cer_plugin.records import sentence_key
 
-__all__ = ["digest", "ordered_key", "pair_key", "sentence_key"]
-
 
 def digest(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest())

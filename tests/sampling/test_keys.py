@@ -1,6 +1,7 @@
 import pytest
 
-from cer_plugin.sampling.keys import ordered_key, sentence_key
+from cer_plugin.records import sentence_key
+from cer_plugin.sampling.keys import ordered_key
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,10 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import filelock
-
 from cer_plugin.errors import UserError
 from cer_plugin.files.dataset_manifest import MANIFEST, SPLIT_FILES, read_manifest
 from cer_plugin.files.outputs import refuse_overwriting
+from cer_plugin.jobs.lock import claim
 
 CARD = "DATA_CARD.md"
 
@@ -31,8 +30,6 @@ def checksums(folder: Path) -> dict[str, str]:
 
 def check_output(folder: Path, inputs: Collection[Path], force: bool) -> None:
     """Without `force`, a file is replaced only if it is still as an earlier run wrote it."""
-    if folder.exists() and not folder.is_dir():
-        raise UserError(f"{folder}: is a file, but the output must be a folder")
     present = [folder / name for name in OWN_FILES if (folder / name).exists()]
     for file in present:
         refuse_overwriting(file, inputs)
@@ -53,16 +50,13 @@ def staging(folder: Path) -> Iterator[Path]:
     """Yield a hidden folder to write the files in; they move into `folder` if the block succeeds."""
     is_new = not folder.exists()
     stage = folder / _STAGE
-    stage.mkdir(parents=True, exist_ok=True)
     try:
-        with filelock.FileLock(stage / "lock", blocking=False):
+        with claim(folder, "cer dataset", stage / "lock"):
             try:
                 yield stage
                 _publish(stage, folder)
             finally:
                 shutil.rmtree(stage, ignore_errors=True)
-    except filelock.Timeout:
-        raise UserError(f"another `cer dataset` is writing into {folder}") from None
     except OSError as error:
         error.filename = error.filename or str(folder)  # A full disk names no file.
         raise

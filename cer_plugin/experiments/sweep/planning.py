@@ -8,7 +8,7 @@ from typing import Any
 from allennlp.common import params
 from pydantic import ValidationError
 
-from cer_plugin.errors import InputError, UserError, describe
+from cer_plugin.errors import AbsentDataError, InputError, UserError, describe
 from cer_plugin.experiments.sweep.grid import Evaluation, Grid, System
 from cer_plugin.experiments.sweep.provenance import Checksums, HubModels, code_digest, digest
 from cer_plugin.experiments.sweep.records import (
@@ -18,9 +18,9 @@ from cer_plugin.experiments.sweep.records import (
     Plan,
     PlannedEvaluation,
     PlannedRun,
-    check_version,
 )
 from cer_plugin.files.validation import first_fault
+from cer_plugin.files.versions import check_version
 from cer_plugin.formats.sample import holds_sample
 from cer_plugin.jobs.environment import is_secret
 from cer_plugin.scoring import loading
@@ -42,7 +42,8 @@ def load_grid(path: Path, profile: str) -> Grid:
     stored = json.loads(text)
     if not isinstance(stored, dict) or "systems" not in stored:
         raise InputError(path, None, "not a grid: expected an object with a list of systems")
-    check_version(path, {"format_version": stored.pop("format_version", FORMAT_VERSION)}, "grid")
+    version = stored.pop("format_version", FORMAT_VERSION)
+    check_version(path, {"format_version": version}, "grid", FORMAT_VERSION)
     try:
         grid = Grid.model_validate({"title": path.stem, **stored})
     except ValidationError as error:
@@ -91,6 +92,8 @@ class _Planner:
         if system.config:
             try:
                 run.config = self._config(system, seed, run)
+            except AbsentDataError as error:
+                run.obstacle = Obstacle(status="absent", reason=describe(error))
             except (ValueError, RuntimeError, OSError) as error:
                 run.obstacle = Obstacle(status="failed", reason=f"{system.config}: {describe(error)}")
         run.obstacle = run.obstacle or _obstacle(system, run, sources)

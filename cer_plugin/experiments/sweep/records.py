@@ -14,7 +14,7 @@ from cer_plugin.experiments.sweep.grid import Grid
 from cer_plugin.files.outputs import open_atomic, replacing
 from cer_plugin.files.text import read_lines
 from cer_plugin.files.validation import first_fault
-from cer_plugin.files.versions import refuse_newer
+from cer_plugin.files.versions import check_version
 
 FORMAT_VERSION = 1
 PLAN = "sweep.json"
@@ -52,12 +52,6 @@ def without_local_paths(value: Any, inside: bool = False) -> Any:
     return _FOLDERS_IN_TEXT.sub("<local>/", value) if inside and isinstance(value, str) else value
 
 
-def check_version(path: Path, stored: Any, kind: str) -> None:
-    if not isinstance(stored, dict) or not isinstance(version := stored.get("format_version"), int):
-        raise InputError(path, None, f"not a {kind}: expected an object with a format_version")
-    refuse_newer(path, kind, version, FORMAT_VERSION)
-
-
 class Record(BaseModel):
     format_version: int = FORMAT_VERSION
 
@@ -72,7 +66,7 @@ class Record(BaseModel):
             stored = json.loads(path.read_text(encoding="utf-8"))
         except ValueError as error:
             raise InputError(path, None, f"is damaged ({error}); delete it and run the sweep again") from None
-        check_version(path, stored, "sweep result")
+        check_version(path, stored, "sweep result", FORMAT_VERSION)
         try:
             return cls.model_validate(without_local_paths(stored))  # Older results hold such paths.
         except ValidationError as error:
