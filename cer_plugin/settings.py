@@ -66,7 +66,7 @@ class Settings:
     def data_file(self, corpus: str, split: str) -> str | None:
         """None without CER_DATA. A missing file is left to the reader, because an override may replace it."""
         root = self.data_folder()
-        return root and str(corpus_file(root, corpus, split))
+        return str(corpus_file(root, corpus, split)) if root else None
 
     def anli_evaluation_files(self) -> list[str]:
         """What ROC must be cleared of. The dev file is named even if it is missing, so that reading stops."""
@@ -83,7 +83,7 @@ class Settings:
     def vectors_file(self) -> str | None:
         root = None if self.get("CER_VECTORS") == "random" else self.data_folder()
         found = root and _first_found(root / "vectors", _VECTORS)
-        return found and str(found)
+        return str(found) if found else None
 
 
 def corpus_file(root: Path, corpus: str, split: str) -> Path:

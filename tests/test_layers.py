@@ -49,4 +49,7 @@ def test_the_lower_layers_leave_the_heavy_libraries_alone():
 def test_the_folders_of_the_tests_mirror_the_package():
     tests = Path(__file__).parent
     folders = {file.parent.relative_to(tests) for file in tests.rglob("test_*.py")}
-    assert not [folder for folder in folders if not (PACKAGE / folder).is_dir()]
+    # Scripts beside the package, such as the benchmarks, are tested under their own folder's name.
+    assert not [
+        name for name in folders if not any((root / name).is_dir() for root in (PACKAGE, tests.parent))
+    ]

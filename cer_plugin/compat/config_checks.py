@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from cer_plugin.compat.wrapping import around
-from cer_plugin.errors import UserError
+from cer_plugin.errors import AbsentDataError, UserError
 from cer_plugin.formats.sample import holds_sample
 from cer_plugin.settings import Settings
 
@@ -64,7 +64,7 @@ def _check_vectors(config: dict[str, Any], overrides: Mapping[str, Any], setting
         key = _VECTOR_KEYS.get(_type(section))
         is_chosen = f"{name}.{key}" in overrides or (name in overrides and name != "model")
         if key and section.get(key) is None and not is_chosen:
-            raise UserError(
+            raise AbsentDataError(
                 "this model starts from word vectors, and there are none in CER_DATA/vectors. Get them with "
                 f"`cer fetch glove`, or set {name}.{key}. For random vectors, set CER_VECTORS=random"
             )

@@ -34,6 +34,7 @@ def refuse_random_answers(no_op_trainer: ModuleType) -> None:
         if hasattr(self.model, "choice_scores") and self.model.needs_training:
             raise UserError(
                 "this config trains nothing, so the model would answer at random; "
-                "set CER_INIT to a pair model, such as base, or CER_BACKBONE to an NLI model"
+                "set CER_INIT to a pair model such as base (with model.keep_head, which zero_shot has), "
+                "or CER_BACKBONE to an NLI model"
             )
         return original(self)

@@ -13,7 +13,7 @@ PAIRS = ROOT / "fixtures" / "pairs.jsonl"
 
 @pytest.mark.parametrize("config", ["bert_mul", "esim"])
 def test_the_new_archive_needs_no_source(config, train_config, run_allennlp, tmp_path, capsys):
-    source = shutil.copy(train_config(config), tmp_path)
+    source = shutil.copy(train_config(config, CER_VECTORS="random"), tmp_path)
     settings = {"model": {"type": "from_archive", "archive_file": source}, "data_loader.batches_per_epoch": 1}
     archive = train_config(config, settings, data=None)
     overrides = json.dumps(settings | {"trainer.num_epochs": 1})

@@ -25,6 +25,7 @@ ROOT = Path(__file__).parents[3]
 PAIRS = str(ROOT / "fixtures/pairs.jsonl")
 CONFIGS = ROOT / "training_config"
 ARCT = {"dev": {"data": str(CONFIGS / "sample/arct/dev.tsv")}}
+KEEP_HEAD = {"model.keep_head": True}
 UNREVERSED = {"model.evaluation_pairs.reverse": False}
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process controls")
@@ -67,7 +68,7 @@ def swept(tmp_path_factory, pair_system):
     systems = [
         {"name": "vote", "ensemble": ["mul"]},
         pair_system(),
-        {"name": "zero-shot", "init": "mul", "train": False, **stage},
+        {"name": "zero-shot", "init": "mul", "train": False, "overrides": KEEP_HEAD, **stage},
         pair_system("mistyped", overrides={"model.consistant": True}, seeds=[2]),
         {"name": "after mistyped", "init": "mistyped", **stage},
         pair_system("no data", overrides={"train_data_path": str(folder / "roc.csv")}, seeds=[2]),
@@ -204,7 +205,7 @@ def test_somebody_elses_sweep_json_is_kept(tmp_path, pair_system, save):
 
 def test_slurm_runs_a_stage_after_the_run_that_it_starts_from(tmp_path, swept, pair_system, slurm):
     stage = {"config": str(CONFIGS / "arct_transformer.jsonnet"), "evaluations": ARCT, "train": False}
-    systems = [pair_system(), {"name": "zero-shot", "init": "mul", **stage}]
+    systems = [pair_system(), {"name": "zero-shot", "init": "mul", "overrides": KEEP_HEAD, **stage}]
     assert main(command(tmp_path, systems, "--executor", "slurm")) == 0
     assert [job.get("dependency") for job in slurm.jobs()] == [None, "afterany:1"]
     assert predictions(tmp_path) == list(read_predictions(swept[3].scores("mul", "dev").paths[1]))
