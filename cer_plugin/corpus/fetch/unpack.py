@@ -23,7 +23,7 @@ from cer_plugin.files.streams import DAMAGED_STREAM
 logger = logging.getLogger(__name__)
 
 _CHUNK_BYTES = 2**20
-_DAMAGED = (*DAMAGED_STREAM, tarfile.TarError, zipfile.BadZipFile, RuntimeError)
+_DAMAGED: tuple[type[Exception], ...] = (*DAMAGED_STREAM, tarfile.TarError, zipfile.BadZipFile, RuntimeError)
 _WEB_PAGE = re.compile(r"\W*<(!doctype html|html)", re.IGNORECASE)
 
 
