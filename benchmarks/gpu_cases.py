@@ -53,18 +53,23 @@ class Case:
     backbone: str = "bert"
     overrides: Mapping[str, Any] = field(default_factory=dict)
     members: tuple["Case", ...] = ()
+    more_backbones: Mapping[str, str] = field(default_factory=dict)
+    """By the config key that names each."""
 
     @property
     def name(self) -> str:
-        return f"{self.model} ({self.config})" if self.config else self.model
+        return self.model if self.config in ("", self.model) else f"{self.model} ({self.config})"
 
 
 MUTUAL = Case("pair_classifier", "bert_mul")
+_WITNESSES = {"model.nli_model": "deberta", "model.similarity_model": "bert"}
+CONNECTIVE = Case("connective", "connective", backbone="masked", more_backbones=_WITNESSES)
 _SEGMENT = Case("pair_classifier", "bert")
 _LSTM = Case("arct_lstm", "arct_lstm", "arct", overrides={"model.width": 16, "model.attention": "matrix"})
 _CUE = Case("arct_cue", "arct_not_rule", "arct")
 _SMALL_SCRATCH = {"model.backbone.layers": 3, "model.backbone.width": 40}
 CASES = [
+    CONNECTIVE,
     MUTUAL,
     _SEGMENT,
     Case("pair_classifier", "causal", backbone="mpnet"),
@@ -122,7 +127,9 @@ class Workshop:
             "CER_PRECISION": precision,
             "CER_VECTORS": "random",
         }
-        config, overrides = CONFIGS / f"{case.config}.jsonnet", json.dumps({**_A_FEW_STEPS, **case.overrides})
+        config = CONFIGS / f"{case.config}.jsonnet"
+        backbones = {key: str(self.backbone(kind)) for key, kind in case.more_backbones.items()}
+        overrides = json.dumps({**_A_FEW_STEPS, **case.overrides, **backbones})
         with mock.patch.dict(os.environ, variables):
             _allennlp(device, "train", config, "-s", run, "--force", "-o", overrides)
         require(np.isfinite(_read(run / "metrics.json")["training_loss"]), "the training loss is not finite")

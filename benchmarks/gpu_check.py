@@ -20,7 +20,18 @@ import torch
 from allennlp.data import Batch
 from allennlp.models import load_archive
 from allennlp.predictors import Predictor
-from gpu_cases import CASES, CONFIGS, CPU, DATA, MUTUAL, Case, Workshop, models_without_a_case, require
+from gpu_cases import (
+    CASES,
+    CONFIGS,
+    CONNECTIVE,
+    CPU,
+    DATA,
+    MUTUAL,
+    Case,
+    Workshop,
+    models_without_a_case,
+    require,
+)
 from gpu_throughput import HEADER, throughput_rows
 from meta_device import meta_as_gpu
 from tiny_backbones import SAMPLE, sample_sentences
@@ -81,6 +92,9 @@ def check_placement(shop: Workshop, case: Case) -> None:
             model.eval()(**inputs)
         predictor = Predictor.from_archive(archive, None if case.members else case.task)
         predictor.predict_batch_instance(rows)
+        if case is CONNECTIVE:
+            text, *candidates = sample_sentences()[:4]
+            CausalScorer(model, "meta", progress=False).rank(text, candidates, shortlist=2)
 
 
 def load_scorer(archive: Path, device: torch.device, precision: str) -> CausalScorer:
@@ -111,10 +125,17 @@ def check_cache(shop: Workshop, writer: torch.device, reader: torch.device, prec
     return agreement(found, load_scorer(archive, CPU, "fp32").score_all(sentences), precision)
 
 
-def check_attention(shop: Workshop, device: torch.device) -> str:
-    scorers = (load_scorer(shop.archive(MUTUAL, CPU), place, "fp32") for place in (device, CPU))
+def check_attention(shop: Workshop, case: Case, device: torch.device) -> str:
+    scorers = (load_scorer(shop.archive(case, CPU), place, "fp32") for place in (device, CPU))
     maps = (attention_maps(scorer.network, *sample_sentences()[:2]) for scorer in scorers)
     return agreement(*(torch.stack(each.first_to_second).cpu().numpy() for each in maps), "fp32")
+
+
+def check_shortlist(shop: Workshop, device: torch.device) -> str:
+    text, *candidates = sample_sentences()[:9]
+    scorers = (load_scorer(shop.archive(CONNECTIVE, CPU), place, "fp32") for place in (device, CPU))
+    rankings = (scorer.rank(text, candidates, top_k=3, shortlist=3) for scorer in scorers)
+    return agreement(*(np.array([[item.score] for item in ranking]) for ranking in rankings), "fp32")
 
 
 def check_sweep(shop: Workshop, device: torch.device) -> None:
@@ -158,7 +179,9 @@ def checks(shop: Workshop, device: torch.device) -> Iterator[tuple[str, str, Che
         for precision in TOLERANCE:
             check = partial(check_cache, shop, writer, reader, precision)
             yield "Sentence cache", f"from {writer} to {reader} in {precision}", check
-    yield "Attention maps", "in fp32", partial(check_attention, shop, device)
+    for case in (MUTUAL, CONNECTIVE):
+        yield case.name, "attention maps", partial(check_attention, shop, case, device)
+    yield CONNECTIVE.name, "rank a shortlist", partial(check_shortlist, shop, device)
     for place in dict.fromkeys([CPU, device]):
         yield "cer sweep", f"on {place}", partial(check_sweep, shop, place)
 

@@ -10,7 +10,6 @@ from typing import Any
 from unittest import mock
 
 import torch
-import torch.fx.experimental._config as shape_settings
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
@@ -43,7 +42,15 @@ class _GpuRules(TorchDispatchMode):
                 return torch.ones((), dtype=args[0].dtype).item()
             if operation is _aten._to_copy and kwargs.get("device") == torch.device("cpu"):
                 return torch.ones_like(args[0], dtype=kwargs.get("dtype"), device="cpu")
+            if operation is _aten.index:
+                return function(args[0], list(map(_with_values, args[1])))
         return function(*args, **kwargs)
+
+
+def _with_values(index: torch.Tensor | None) -> torch.Tensor | None:
+    """A mask's values decide the shape of what it selects."""
+    is_mask = index is not None and index.is_meta and index.dtype == torch.bool
+    return torch.ones_like(index, device="cpu") if is_mask else index
 
 
 @contextmanager
@@ -51,7 +58,6 @@ def meta_as_gpu() -> Iterator[None]:
     """Run a model that is on the meta device in here. Its answers mean nothing."""
     with (
         mock.patch("torch.autocast", lambda *_, **__: nullcontext()),  # It refuses the meta device.
-        mock.patch.object(shape_settings, "meta_nonzero_assume_all_nonzero", True),
         _GpuRules(),
     ):
         yield

@@ -19,10 +19,17 @@ TINY = {
     "initializer_range": 0.2,
 }
 NLI = {"id2label": dict(enumerate(["contradiction", "entailment", "neutral"]))}
-_DEBERTA = {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "pooler_hidden_size": 32}
+_DEBERTA = {
+    "relative_attention": True,
+    "position_buckets": 32,
+    "share_att_key": True,
+    "pos_att_type": ["p2c", "c2p"],
+    "pooler_hidden_size": 32,
+}
 _KINDS = {
     "bert": ("bert", "AutoModel", {}),
     "mpnet": ("mpnet", "AutoModel", {}),
+    "masked": ("roberta", "AutoModelForMaskedLM", {"pad_token_id": 0}),
     "nli": ("bert", "AutoModelForSequenceClassification", NLI),
     "deberta": ("deberta-v2", "AutoModelForSequenceClassification", NLI | _DEBERTA),
 }
