@@ -51,3 +51,9 @@ def encoded(monkeypatch):
 
     monkeypatch.setattr(SiameseEncoder, "encode", encode)
     return seen
+
+
+@pytest.fixture(autouse=True)
+def random_vectors(monkeypatch):
+    """ESIM stands for the models that only AllenNLP builds, and what it has learnt is of no matter here."""
+    monkeypatch.setenv("CER_VECTORS", "random")

@@ -75,7 +75,7 @@ class _Planner:
         self._grid, self._grid_folder, self._root = grid, grid_folder, root
         self._reuse_runs = reuse_runs
         self._checksums, self._hub_models, self._code = Checksums(), HubModels(), code_digest()
-        self._configs: dict[str, str] = {}
+        self._configs: dict[str, str | AbsentDataError] = {}
 
     def run(self, system: System, seed: int | None, sources: list[PlannedRun]) -> PlannedRun:
         env = _NOT_INHERITED | self._grid.env | system.env
@@ -124,8 +124,14 @@ class _Planner:
             raise UserError("no such file beside the grid")
         key = digest([str(path), run.env, system.overrides])
         if key not in self._configs:
-            self._configs[key] = json.dumps(params.Params.from_file(path, system.overrides, run.env).params)
-        config = json.loads(self._configs[key])
+            try:
+                read = params.Params.from_file(path, system.overrides, run.env)
+                self._configs[key] = json.dumps(read.params)
+            except AbsentDataError as error:  # Kept too, or each seed would read the config again.
+                self._configs[key] = error
+        if isinstance(text := self._configs[key], AbsentDataError):
+            raise text
+        config = json.loads(text)
         if run.init and json.dumps(run.env["CER_INIT"]) not in json.dumps(config):
             raise UserError(f"does not use CER_INIT, so it would not start from '{system.init}'")
         if not system.train:
