@@ -51,10 +51,8 @@ class Options:
 
 def build_dataset(inputs: Sequence[Path], output: Path, options: Options) -> dict[str, Any]:
     """Write the splits, the data card and the manifest into `output`; return the manifest."""
-    files = input_files(inputs)
+    files = input_files(inputs, divide_anew=bool(options.shares))
     check_output(output, files, options.force)
-    if options.shares:
-        files = dict.fromkeys(files, UNASSIGNED)
     anli = () if options.keep_anli_stories else options.anli
     left_out: Counter[str] = Counter()
     # The spool lies beside the output, because the system's temporary folder may be held in memory.

@@ -13,14 +13,12 @@ from cer_plugin.sampling.held_out import SPLIT_WORDS, named_split
 from cer_plugin.sampling.pair_split import data_files, name_passed_over
 
 
-def input_files(paths: Iterable[Path]) -> dict[Path, int]:
-    """Each file once, however many of `paths` lead to it, with the split that it is named for.
-
-    Where all are named for the same split, the names say nothing about how to divide them.
-    """
+def input_files(paths: Iterable[Path], *, divide_anew: bool) -> dict[Path, int]:
+    """Each file once, however many of `paths` lead to it, with the split that it is to keep."""
     found = {file.resolve(): (file, _named_split(file, path)) for path in paths for file in _files(path)}
     splits = dict(found.values())
-    return splits if len(set(splits.values())) > 1 else dict.fromkeys(splits, UNASSIGNED)
+    only_train = set(splits.values()) == {SPLITS.index("train")}
+    return dict.fromkeys(splits, UNASSIGNED) if divide_anew or only_train else splits
 
 
 def _named_split(file: Path, argument: Path) -> int:

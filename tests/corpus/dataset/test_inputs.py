@@ -126,8 +126,11 @@ def test_a_split_without_a_file_comes_from_train_and_other_files_are_shared_out(
     assert dataset.sizes == [190, 105, 15] and not dataset.manifest["moved"]
 
 
-def test_a_lone_file_is_split_whatever_its_name(dataset):
-    assert dataset(dataset.write("test.jsonl", questions(range(100)))) == 0
+def test_a_lone_test_file_is_divided_only_on_request(dataset, capsys):
+    file = dataset.write("test.jsonl", questions(range(100)))
+    assert dataset(file) == 1
+    assert "--split 90/5/5" in capsys.readouterr().err
+    assert dataset(file, "--split", "90/5/5") == 0
     assert dataset.sizes == [90, 5, 5]
 
 
