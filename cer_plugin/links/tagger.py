@@ -39,5 +39,10 @@ def tag(texts: Iterable[str]) -> Iterator[list[Word]]:
 def _pipeline() -> Any:
     require_tagger()
     import spacy  # It takes seconds, which a process that only plans the work need not spend.
+    from thinc.api import NumpyOps
 
-    return spacy.load(MODEL, exclude=_UNUSED)
+    pipeline = spacy.load(MODEL, exclude=_UNUSED)
+    for _, component in pipeline.pipeline:
+        for layer in component.model.walk():
+            layer.ops = NumpyOps(use_blis=False)  # NumPy's own matrix product is about twice as fast.
+    return pipeline

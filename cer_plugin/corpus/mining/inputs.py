@@ -28,19 +28,36 @@ def find_inputs(arguments: Sequence[str], output: Path, source: str | None = Non
     """Hidden files and the output folder are left out of folders. A file that is named twice is read once."""
     sources: dict[Path, str] = {}
     seen: set[Path] = set()
+    tops: dict[Path, Path] = {}
     for argument in arguments:
-        found = [item for root in _expand(argument) for item in _files_and_sources(root, output.resolve())]
+        found = [
+            (root, *item) for root in _expand(argument) for item in _files_and_sources(root, output.resolve())
+        ]
         if not found:
             raise InputError(argument, None, "holds no files to mine")
-        for path, folder_name in found:
+        for root, path, folder_name in found:
             if (real := Path(os.path.realpath(path))) not in seen:
                 seen.add(real)
                 sources[path] = source or folder_name or "text"
-    base = os.path.commonpath([path.parent for path in sources])
+                tops[path] = root.parent if root.is_dir() else root.parent.parent
+    names = _names(tops)
     return [
-        InputFile(str(path), _printable(path.relative_to(base).as_posix()), _printable(name), *_state(path))
+        InputFile(str(path), _printable(names[path]), _printable(name), *_state(path))
         for path, name in sorted(sources.items())
     ]
+
+
+def _names(tops: dict[Path, Path]) -> dict[Path, str]:
+    """Corpora get shared, so a name has no folder above the given one, unless two would be the same."""
+    base = Path(os.path.commonpath([path.parent for path in tops]))
+    while True:
+        names = {
+            path: path.relative_to(top if top.is_relative_to(base) else base).as_posix()
+            for path, top in tops.items()
+        }
+        if len(set(names.values())) == len(names):
+            return names
+        tops = {path: top.parent for path, top in tops.items()}
 
 
 def _expand(argument: str) -> list[Path]:

@@ -164,3 +164,12 @@ def test_folders_and_globs_give_each_file_once_with_its_source(tmp_path):
 def test_an_input_without_files_is_an_error(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         find_inputs([str(tmp_path / name)], tmp_path / "out")
+
+
+def test_names_hold_no_more_folders_than_it_takes_to_tell_files_apart(save, tmp_path):
+    files = [save(TEXT, name) for name in ("home/ida/books/a.txt", "mnt/wiki/b.txt", "mnt/old/books/a.txt")]
+    names = [
+        [file.name for file in find_inputs(list(map(str, inputs)), tmp_path / "out")]
+        for inputs in ([files[0].parent, files[1]], files[::2])
+    ]
+    assert names == [["books/a.txt", "wiki/b.txt"], ["ida/books/a.txt", "old/books/a.txt"]]
