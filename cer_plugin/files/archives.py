@@ -12,6 +12,7 @@ from cer_plugin.files import archive_manifest
 from cer_plugin.files.streams import DAMAGED_STREAM
 from cer_plugin.files.text import PathLike
 
+_DAMAGED_ARCHIVE: tuple[type[Exception], ...] = (tarfile.TarError, *DAMAGED_STREAM)
 MAX_UNPACKED_BYTES = 64 * 2**30
 MAX_MEMBERS = 100_000
 
@@ -38,7 +39,7 @@ def has_member(path: PathLike, name: str) -> bool:
     try:
         with tarfile.open(path) as archive:
             return any(member.name == name for member in archive)
-    except (tarfile.TarError, *DAMAGED_STREAM):
+    except _DAMAGED_ARCHIVE:
         return False
 
 
@@ -50,7 +51,7 @@ def extract(path: PathLike, folder: Path) -> None:
             while stream.read(2**20):  # gzip verifies its checksum only at the end.
                 if stream.tell() > MAX_UNPACKED_BYTES:
                     raise InputError(path, None, "refused: it unpacks to an implausible size")
-    except (tarfile.TarError, *DAMAGED_STREAM) as error:
+    except _DAMAGED_ARCHIVE as error:
         if isinstance(error, OSError) and error.errno:
             raise
         raise InputError(path, None, f"not a model archive, or truncated or damaged ({error})") from None

@@ -114,7 +114,7 @@ def _write_excel(path: Path, columns: _Columns, rows: Iterator[list[Any]]) -> No
 def _write_parquet(path: Path, columns: _Columns, rows: Iterator[list[Any]]) -> None:
     import pyarrow.parquet
 
-    known = [({bool}, "bool"), ({int}, "int64"), ({int, float}, "double")]
+    known: list[tuple[set[type], str]] = [({bool}, "bool"), ({int}, "int64"), ({int, float}, "double")]
     types = [
         next((name for fit, name in known if kinds and kinds <= fit), "string") for kinds in columns.values()
     ]

@@ -189,7 +189,7 @@ def _cut(rule: Rule, position: str, around: _Surroundings) -> Candidate:
     second = _until_boundary(around.after[slice(*quoted.span("kept"))] if quoted else around.after)
     paused = True
     if position == "leading":
-        first = around.before[-60:].strip() if before.rstrip(", ").endswith(" that") else MappedText("")
+        first = around.before[-60:].strip(", ") if before.rstrip(", ").endswith(" that") else MappedText("")
         if "," not in second.text:
             raise Rejected("fragment")
     elif position == "between":

@@ -79,11 +79,16 @@ def find_links(
         sides = [(without_opening_links(one.first), without_opening_links(one.second)) for one, _ in batch]
         tagged = tag([f"{side.text.rstrip('. ')}." for both in sides for side in both if side])
         for (candidate, context), (first, second) in zip(batch, sides, strict=True):
-            left, right = (next(tagged)[:-1] if side else [] for side in (first, second))
+            left, right = (_without_stop(next(tagged)) if side else [] for side in (first, second))
             try:
                 yield _link(candidate, first, left, second, right), context
             except Rejected as rejection:
                 rejections[rejection.reason] += 1
+
+
+def _without_stop(words: Words) -> Words:
+    """The stop is part of the last word in "vitamin C." and "the U.S."."""
+    return words[:-1] if not any(map(str.isalnum, words[-1].text)) else words
 
 
 def _link(

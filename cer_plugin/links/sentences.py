@@ -12,7 +12,8 @@ REACH = 700
 """How far from a marker a sentence may start or end, in characters."""
 
 _STOP = re.compile(
-    r"""[.!?…。](?<![.!?…].)[.!?…]*+(?:["”’')\]]| ?»)*+ ++(?=["“‘’'(\[«]* ?(?P<next>[\w$£€@#]))"""
+    r"""[.!?…。](?<![.!?…].)[.!?…]*+(?:["”“’')\]]| ?»)*+(?: ++|(?<=。))"""
+    r"""(?=["“‘’'(\[«]* ?(?P<next>[\w$£€@#]))"""
 )
 _LAST_WORD = re.compile(r"(?<![\w.’'°])[\w.’'°]*$")
 # After an abbreviation, only a word that cannot be a name shows that a sentence has ended.

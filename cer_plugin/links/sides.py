@@ -24,7 +24,8 @@ _OPENING_LINKS = re.compile(
 )
 _DEBRIS = re.compile(
     rf"[{HOLE}\ufffd\ud800-\udfff|{{}}<>=*\\\x00-\x1f]"
-    r"|\w ,|, ?,|\( |\w \.(?: |$)|\"\"|\b(?:of) (?:was|were|and has)\b|formula_\d|https?:"
+    r"|\w ,|, ?,|\( |\w \.(?: |$)|\"\"|\b(?:of) (?:was|were|and has)\b|"
+    r"(?:, about|approximately) from\b|\b(?:at|of) above sea level|formula_\d|https?:"
 )
 
 

@@ -28,6 +28,9 @@ _FRAMES = {
         r"|rul\w+(?: it)? out)",
         rf"(?:den[iy]|refut|disput|disprov|debunk|rul|reject|dismiss|discount|exclud|contest|retract|question"
         rf"|contradict|contrary|despite)\w*{_SOME_WORDS} {_CLAIM}",
+        r"(?:den(?:y|ies|ied)|disputed?|ruled out) (?:in|on|at|to|last|this|\w+ly|yesterday|today)"
+        rf"{_SOME_WORDS}(?= that)",
+        r"(?:is|was|'s) (?:not|n't)(?= that)",
         r"(?:myth|misconception|fallacy|lie|untrue|false|nonsense|impossible)(?= that)",
         rf"(?:false|wrong|mistaken?|erroneous|incorrect|unfounded|baseless)"
         rf"(?:ly(?: \w+| ,)?| {_CLAIM}| to \w+)",

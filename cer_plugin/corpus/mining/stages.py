@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 # spaCy imports torch wherever it can, which would cost each worker seconds and hundreds of megabytes.
 _WORKLOAD = Workload(memory_gb=2, never_imported=["torch"])
+_DAMAGED_CHUNK: tuple[type[Exception], ...] = (*DAMAGED_STREAM, ValueError)
 _PAIR_FIELDS = ("sentence1", "sentence2", "label", "marker", "document", "source")
 
 _Piece = tuple[Document, str]
@@ -120,7 +121,7 @@ class _Mine:
         try:
             content = json.loads(gzip.decompress(spooled.read_bytes()))
             pieces = [(Document(**fields), source) for fields, source in content]
-        except (*DAMAGED_STREAM, ValueError):
+        except _DAMAGED_CHUNK:
             spooled.unlink(missing_ok=True)
             raise InputError(
                 spooled, None, "was lost or damaged; run the command again to remake it"

@@ -20,6 +20,8 @@ WIKITEXT = "wikitext"
 _SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 _LINE_ENDS = re.compile("[\x85\u2028\u2029]")
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\)|\([A-Z])")
+_SPELT_COLOUR = re.compile(r"(?:\^\[|\\(?:x1b|033|u001b|e)|ESC|␛)?\[[\d;]{1,20}m")
+_INNER_BULLET = re.compile(r"•(?<=\S •)")
 _INVISIBLE = re.compile("\xad(?: *\n *)?|[\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _COMBINING = re.compile("[\u0300-\u036f]+")
@@ -53,7 +55,7 @@ def paragraphs(text: MappedText, layout: str = PLAIN) -> MappedText:
     tokenised = _is_tokenised(text.text)
     if layout != EXTRACTED:
         text = _with_plain_characters(without_markup(text)) if "&" in text.text else without_markup(text)
-    text = without_footnote_marks(without_page_breaks(text))
+    text = without_footnote_marks(without_page_breaks(text)).sub(_INNER_BULLET, "\n•")
     text = unwrapped(text, joins_lines=layout in (PLAIN, EXTRACTED), joins_blank_lines=layout == PLAIN)
     text = text.sub(_DOUBLE_SPACE, " ")
     if tokenised:
@@ -66,6 +68,8 @@ def paragraphs(text: MappedText, layout: str = PLAIN) -> MappedText:
 def _with_plain_characters(text: MappedText) -> MappedText:
     text = text.respelt(text.text.replace("\r\n", " \n").replace("\r", "\n").replace("\t", " "))
     text = text.respelt(text.text.replace("\v", "\n")).sub(_TERMINAL_CODE)
+    if "[0m" in text.text or "[39m" in text.text:
+        text = text.sub(_SPELT_COLOUR)
     if text.text.isascii():
         return text
     if "â€" in text.text or "Ã" in text.text or "Â" in text.text:

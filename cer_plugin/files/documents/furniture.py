@@ -65,9 +65,20 @@ def without_page_breaks(text: MappedText) -> MappedText:
     done = 0
     for page, lines in enumerate(pages):
         if kept := [line for index, line in enumerate(lines) if (page, index) not in unwanted]:
+            if done and len(kept) > 1 and _is_lone_head(text.text, done, *kept[:2]):
+                del kept[0]
             edits.append((done, kept[0].start(), "\n"))
             done = kept[-1].end()
     return text.edited([*edits, (done, len(text), "")])
+
+
+def _is_lone_head(text: str, last_end: int, first: re.Match[str], second: re.Match[str]) -> bool:
+    """A running head that is seen only once still stands apart, in the middle of a sentence."""
+    words = first[0].split()
+    is_title = len(words) > 1 and 2 * sum(not word[0].islower() for word in words) > len(words)
+    is_apart = text.count("\n", first.end(), second.start()) > 1 or first[0].isupper()
+    is_cut = not ENDS_SENTENCE.search(text[max(last_end - 5, 0) : last_end]) and second[0][0].islower()
+    return is_title and is_apart and is_cut
 
 
 def _step(line: str, page: int) -> int | None:

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from cer_plugin.errors import InputError
 from cer_plugin.files.documents.document import Document
@@ -56,7 +57,7 @@ def _messages(source: Source, blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 def _bodies(source: Source, name: str, raw: bytes, first_line: int) -> Iterator[Document]:
     """The old policy is used because it never raises on a malformed header."""
-    parts = [email.message_from_binary_file(io.BytesIO(raw), policy=email.policy.compat32)]
+    parts: list[Any] = [email.message_from_binary_file(io.BytesIO(raw), policy=email.policy.compat32)]
     while parts:
         part = parts.pop(0)
         kind, content = part.get_content_type(), part.get_payload()

@@ -28,6 +28,7 @@ _ADDRESS = r"\((?:[^()\s]|\([^()\s]*\)){0,2000}+(?: \"[^\"\n]*\")?\)"
 _PICTURE = re.compile(rf"!\[[^][]{{0,300}}\]{_ADDRESS}")
 _LINK = re.compile(rf"\[(?P<kept>[^][]{{1,300}})\]{_ADDRESS}")
 _LINK_BY_NAME = re.compile(r"\[(?<![\w.,\]]\[)(?!\d+\])(?P<kept>[^][]{1,300})\]\[[\w -]{0,40}\]")
+_TABLE_ROW = re.compile(r"^ *\|.*\| *$", re.MULTILINE)
 _CODE_SPAN = re.compile(r"`(?<!``)(?P<kept>[^`\n]{1,200})`(?![`\w])")
 _STRUCK_OUT = re.compile(r"~~\w[^~\n]{0,300}~~")
 _STARRED = re.compile(r"\*(?<![\w*]\*)\*{0,2}+(?P<kept>[^\s*][^*]{0,300}+)(?<!\s)\*{1,3}(?!\w)")
@@ -48,6 +49,7 @@ _GLUED_MARK = re.compile(
     r"|(?<= (?:1[5-9]|20)\d\d\.))(?P<mark>\d{1,3}(?:[,–-]\d{1,3})*)"
     r"(?=\s+[“\"]?[A-Z]|\s*\n\s*\n|\s*\Z|\s+(?:so|because|and|but|which)\b)"
 )
+_MARK_AFTER_STOP = re.compile(r"\((?<=[a-z]{2}[.,]\()\d{1,3}\)")
 _STAR_MARK = re.compile(r"\*(?<=[a-z.,]\*)\**(?=[\s.,;]|\Z)")
 
 
@@ -60,6 +62,8 @@ def without_markup(text: MappedText) -> MappedText:
     text = text.sub(_ENTITY, lambda match: html.unescape(f"&{match[1]}"))
     if "](" in text.text or "][" in text.text:
         text = text.sub(_PICTURE).keep(_LINK).keep(_LINK_BY_NAME)
+    if "|" in text.text:
+        text = text.respelt(_TABLE_ROW.sub(lambda row: row[0].replace("|", "•"), text.text))
     return text.keep(_CODE_SPAN).sub(_STRUCK_OUT).keep(_STARRED).sub(_BOLD).sub(_EMPHASIS)
 
 
@@ -68,7 +72,8 @@ def without_footnote_marks(text: MappedText) -> MappedText:
     text = text.edited((start - (text.text[start - 1 : start] == " "), end, "") for start, end in marks)
     if not text.text.isascii():
         text = text.sub(_RAISED_MARK)
-    return text.edited((*match.span("mark"), "") for match in _GLUED_MARK.finditer(text.text)).sub(_STAR_MARK)
+    text = text.edited((*match.span("mark"), "") for match in _GLUED_MARK.finditer(text.text))
+    return text.sub(_MARK_AFTER_STOP).sub(_STAR_MARK)
 
 
 def _fenced_code(text: str) -> Iterator[Edit]:

@@ -17,15 +17,16 @@ OPENERS = (
 
 _LONGEST_WRAPPED_LINE = 135
 _LONGEST_HEADING = 45
-_QUOTE_BARS = re.compile(r"(?:> {0,4})*")
+_QUOTE_BARS = re.compile(r"(?:> {0,4}|\| |[A-Z][A-Za-z]{1,10}> )*")
 _BULLET = re.compile(r"(?:[•◦▪▫■□●○‣⁃·∙▸►➢➤→✓✔☐☑\uf0a7\uf0b7] *|\#{1,6} +|[*+] +(?:\[[ xX]\] +)?)+")
 # A wrapped line can begin with one of these by chance.
 _LIKELY_BULLET = re.compile(
-    r"""[-–—]\ +(?:\[[\ xX]\]\ +)?
+    r"""[-–—]\ +(?:\[[\ xX]\]\ +)? | o\ +(?=[A-Z])
       | (?:\(?(?:\d{1,3}(?:\.\d{1,2})*|[a-z]|[ivx]{2,4})[.)]|\d{1,2}(?:\.\d{1,2})+(?=\ +[A-Z]))\ +
-      | [\[(]?(?:\d{4}-\d\d-\d\d[T\ ])?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\ ?[AaPp][Mm]\b)?
+      | [\[(]?(?:\d{4}-\d\d-\d\d[T\ ]|[A-Z][a-z]{2}\ +\d\d?\ )?
+        \d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\ ?[AaPp][Mm]\b)?
         (?:\ ?(?:Z|UTC|GMT|[A-Z]{1,2}[SDE]T|[+-]\d\d:?\d\d)\b)?
-        (?:[\])]:?\ +|:\ +|\ +[-–—|]\ +|\ +(?=[A-Z\[<]))
+        (?:[\])]:?\ +|:\ +|\ +[-–—|]\ +|\ +(?=[A-Z\[<])|\ \S+\ \S+:\ )
         (?:\[?(?:DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL|CRITICAL)\]?:?\ +|<[\w.-]+>\ +)?""",
     re.VERBOSE,
 )
@@ -37,7 +38,8 @@ _NEEDS_MORE = re.compile(
     r"|as|because|since|so|when|while|if|is|are|was|were|has|have|had|his|her|its|our|their|my|your))$"
 )
 _BEGINS_SENTENCE = re.compile(rf"(?:{OPENERS})\b,? (?![A-Z][a-z])|(?:So|Therefore|Because|Since)\b")
-_BEGINS_CLAUSE = re.compile(rf"(?:{OPENERS}|I)\b|.*\b(?:was|were|had|has|is|are|[a-z]{{3,}}ed)\b")
+_COMMON_VERBS = "was|were|had|has|is|are|told|took|left|met|made|gave|saw|sent|said|found|got|went|came|kept"
+_BEGINS_CLAUSE = re.compile(rf"(?:{OPENERS}|I)\b|.*\b(?:{_COMMON_VERBS}|[a-z]{{3,}}ed)\b")
 _LAST_WORD, _FIRST_WORD = re.compile(r"[^\W\d_]+(?=-$)"), re.compile(r"[^\W\d_]*")
 
 
@@ -68,7 +70,11 @@ class _Unwrapper:
             runs_on = self._joins_lines and self._last and not (after_blank or self._is_heading)
             if runs_on and line[:2].isalpha() and line[0].islower() and not self._in_list:
                 gap, self._last_opened = " ", False  # Most lines of most texts.
-            elif after_blank and self._joins_blank_lines and PAGE_NUMBER.fullmatch(line):
+            elif (
+                self._joins_blank_lines
+                and (after_blank or line[:5] == "Page ")
+                and PAGE_NUMBER.fullmatch(line)
+            ):
                 after_page = True
                 continue
             else:
@@ -85,7 +91,7 @@ class _Unwrapper:
 
     def _line_and_gap(self, line: str, after_blank: bool, after_page: bool) -> tuple[str, str]:
         bars = _QUOTE_BARS.match(line)[0]  # type: ignore[index]
-        line, depth = line[len(bars) :].lstrip(), bars.count(">")
+        line, depth = line[len(bars) :].lstrip(), bars.count(">") + bars.count("|")
         if not line or _RULE.fullmatch(line):
             return "", ""
         is_open = bool(self._last) and not self._is_heading and not ENDS_SENTENCE.search(self._last[-5:])
@@ -94,7 +100,11 @@ class _Unwrapper:
         if not bullet and (likely := _LIKELY_BULLET.match(line)):
             is_wrapped = is_open and not after_blank and self._last[-1] != ":"
             is_wrapped = is_wrapped and (must_go_on or len(self._last) > _LONGEST_HEADING)
-            bullet = likely if self._in_list or not is_wrapped or likely[0][0] in "[-" else None
+            bullet = (
+                likely
+                if self._in_list or not is_wrapped or likely[0][0] in "[-o" or likely[0].count(":") > 1
+                else None
+            )
         if bullet or not self._last or not self._joins_lines or self._is_heading:
             joins = False
         elif after_blank:
@@ -116,7 +126,7 @@ class _Unwrapper:
     def _breaks(self, line: str, is_open: bool, must_go_on: bool) -> bool:
         """Whether a single line break, with no lower-case word after it, ends a paragraph or a heading."""
         last, opened = self._last, self._last_opened
-        if last.isupper() or (opened and _LABELLED_HEADING.match(last)) or line[0] in "=|":
+        if last.isupper() or (opened and _LABELLED_HEADING.match(last)) or line[0] == "=":
             return True
         if not is_open:
             several_sentences = len(last) > _LONGEST_WRAPPED_LINE and re.search(r"[.!?] [A-Z]", last)

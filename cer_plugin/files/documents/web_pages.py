@@ -110,7 +110,7 @@ class _Parser(HTMLParser):
                 if line[-1].isspace():
                     self._builder.add_gap(" ")
 
-    def parse_marked_section(self, i: int, report: int = 1) -> int:
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
         """Browsers take `<![...>` for a comment. Python before 3.13 raises an error on most of them."""
         return self.parse_bogus_comment(i, report)
 

@@ -112,6 +112,8 @@ REJECTED = [
     ("temporal", "Since the opening of the mine, the town grew fast, but after the fire, the family moved."),
     ("fragment", "It was announced that the farm and consequently the mill were sold."),
     ("markup or missing words", "The well lay at . So the family moved to the coast."),
+    ("denied", "The agent denied on Friday that the family moved because the well was dry."),
+    ("denied", "It is not that the family moved because the well was dry."),
     ("too long", "The well was " + "very " * 200 + "dry, so the family moved to the coast."),
 ]
 
@@ -177,6 +179,9 @@ def test_speakers_in_a_transcript_are_not_linked(mine_text):
         ("It shut. Ida and Tom therefore went home.", "It shut.", "Ida and Tom went home."),
         ("It was hot . . . so we swam . . . and slept.", "It was hot.", "We swam."),
         ("It is wet, so cut off the top. 2 Dry the leaves.", "It is wet.", "Cut off the top."),
+        ("He lacked vitamin D. So he grew pale.", "He lacked vitamin D.", "He grew pale."),
+        ("It read „Zu.“ Rain fell, so we left.", "Rain fell.", "We left."),
+        ("雨だ。Rain fell, so we left.", "Rain fell.", "We left."),
         ("As a girl, Ida was shy, so she hid.", "As a girl, Ida was shy.", "She hid."),
         ("It was hot, so after the sun had set we swam.", "It was hot.", "After the sun had set we swam."),
         ("The path is icy, so wear your boots.", "The path is icy.", "Wear your boots."),

@@ -25,6 +25,11 @@ FORMS = [
     "The boi\xadler over-\nﬂowed in the night. No\xad\nbody\u200b saw it.",
     "The boiler overflowed in the\n\n- 12 -\n\nnight. Nobody saw it.",
     "Works report\nThe boiler overflowed in\n\nPage 1\n\fWorks report\nthe night. Nobody saw it.\n2\n\f",
+    "o The boiler overflowed in the night.(3) Nobody saw it.",
+    "| The boiler overflowed in the\n| night. Nobody saw it.",
+    "Mar  4 02:15:00 works alarm[7]: ^[[31mThe boiler^[[0m overflowed in the night. Nobody saw it.",
+    "The boiler overflowed in the\nPage 4 of 9\nnight. Nobody saw it.",
+    "The boiler overflowed in the\n\fWorks report, 2020\n\nnight. Nobody saw it.",
     "The boiler overflowed in the night . Nobody saw it .",
 ]
 
@@ -75,6 +80,7 @@ def test_what_only_looks_like_debris_stays(text):
             "Faults:\n- a valve stuck\n- a fuse blew\n1. so did a bulb",
             "Faults:\na valve stuck\na fuse blew\nso did a bulb",
         ),
+        ("• It stuck • It blew\n| It fell | We left |", "It stuck\nIt blew\nIt fell\nWe left"),
         ("> It stuck.\nSo did mine.", "It stuck.\nSo did mine."),
         ("Cafe\u0301 staff didnâ€™t come - at all", "Café staff didn’t come—at all"),
     ],
