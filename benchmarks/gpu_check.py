@@ -61,6 +61,13 @@ def agreement(found: np.ndarray, expected: np.ndarray, precision: str) -> str:
     return f"within {gap:.0e} of the CPU, whose answers range over {spread:.0e}"
 
 
+def compare(case: Case, found: np.ndarray, expected: np.ndarray, precision: str) -> str:
+    if case.members and precision == "bf16":  # Rounding may turn a member's vote.
+        require(np.allclose(found.sum(-1), 1), "the votes do not add up to 1")
+        return "votes add up to 1"
+    return agreement(found, expected, precision)
+
+
 def check_commands(
     shop: Workshop, case: Case, made_on: torch.device, device: torch.device, precision: str
 ) -> str:
@@ -71,10 +78,7 @@ def check_commands(
     expected = shop.predictions(case, archive, CPU)
     with torch.autocast(device.type, torch.bfloat16, enabled=precision == "bf16"):
         found = shop.predictions(case, archive, device)
-    if case.members and precision == "bf16":  # Rounding may turn a member's vote.
-        require(np.allclose(found.sum(1), 1), "the votes do not add up to 1")
-        return "votes add up to 1"
-    return agreement(found, expected, precision)
+    return compare(case, found, expected, precision)
 
 
 def check_placement(shop: Workshop, case: Case) -> None:
@@ -108,8 +112,8 @@ def check_scorer(shop: Workshop, case: Case, device: torch.device, precision: st
     scorer, expected = load_scorer(archive, device, precision), load_scorer(archive, CPU, "fp32")
     require({weight.device for weight in scorer.network.parameters()} == {device}, "is on another device")
     wanted = expected.score_all(sentences)
-    agreement(scorer.score_all(sentences), wanted, precision)
-    return agreement(scorer.score_all(sentences), wanted, precision)  # Now from the sentences in its memory.
+    compare(case, scorer.score_all(sentences), wanted, precision)
+    return compare(case, scorer.score_all(sentences), wanted, precision)  # Now from its memory.
 
 
 def check_cache(shop: Workshop, writer: torch.device, reader: torch.device, precision: str) -> str:

@@ -8,6 +8,8 @@ import torch
 import transformers
 
 from cer_plugin.formats.pair_files import read_pairs
+from cer_plugin.nn.connective.masked_word import CONNECTIVES
+from cer_plugin.nn.tokenizer import split_words
 
 SAMPLE = Path(__file__).parents[1] / "training_config" / "sample"
 # The wide spread makes the answers differ from pair to pair, so that a wrong one shows.
@@ -43,7 +45,11 @@ def sample_sentences() -> list[str]:
 
 @cache
 def _tokenizer() -> Any:
-    return transformers.BertTokenizer().train_new_from_iterator(sample_sentences(), 3000, show_progress=False)
+    """Of whole words, because a trained one differs from run to run."""
+    text = " ".join(file.read_text(encoding="utf-8") for file in SAMPLE.glob("*/*"))
+    words = sorted(set(split_words(" ".join([text, *CONNECTIVES]))))
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    return transformers.BertTokenizer(vocab={token: number for number, token in enumerate(tokens)})
 
 
 def save_backbone(kind: str, folder: Path, shape: dict[str, Any] = TINY) -> Path:
