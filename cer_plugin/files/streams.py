@@ -1,5 +1,6 @@
 """A file's bytes in blocks, however it was compressed or zipped."""
 
+import gzip
 import io
 import lzma
 import math
@@ -10,7 +11,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -50,7 +51,8 @@ def read_blocks(
     with ExitStack() as stack:
         stream = _open(path, stack)
         try:
-            for data in _read_to_the_cut(_unpacked(path, stream, stack, office_parts)):
+            unpacked = _unpacked(path, stream, stack, office_parts)
+            while data := unpacked.read1(BLOCK_BYTES):
                 if (room := room - len(data)) < 0:
                     raise InputError(path, None, f"unpacks to over {MAX_EXPANSION} times its size")
                 held += data
@@ -114,6 +116,8 @@ def _unpacked(
             stream.seek(0)
             return stream
         stream = stack.enter_context(_only_member(path, archive))
+    if stream.peek(2).startswith(b"\x1f\x8b"):
+        return gzip.GzipFile(fileobj=stream)  # xopen's own reader drops the last rows before a cut.
     return xopen(stream, "rb", threads=0)
 
 
@@ -128,18 +132,3 @@ def _only_member(path: str | os.PathLike[str], archive: zipfile.ZipFile) -> IO[b
         return archive.open(names[0])
     except RuntimeError as error:  # It is encrypted, or packed by an unknown method.
         raise InputError(path, None, f"cannot be unpacked: {error}") from None
-
-
-def _read_to_the_cut(stream: Any) -> Iterator[bytes]:
-    done = 0
-    try:
-        while data := stream.read1(BLOCK_BYTES):
-            done += len(data)
-            yield data
-    except EOFError:
-        # xopen's gzip reader drops what it unpacked in the call that met the cut.
-        with suppress(*DAMAGED_STREAM):
-            lost = stream.tell() - done
-            stream.seek(done)
-            yield stream.read1(lost)
-        raise

@@ -190,11 +190,12 @@ def test_each_row_of_a_table_is_a_document(read, tmp_path, suffix):
     assert documents[0].place(0) == {"line": 1 if suffix in ("parquet", "jsonl") else 2}
 
 
+@pytest.mark.parametrize("end", [20_000, -6])
 @pytest.mark.parametrize("header", ["", "id,text\n"])
-def test_a_cut_gzip_file_gives_every_whole_row(read, log, header):
+def test_a_cut_gzip_file_gives_every_whole_row(read, log, header, end):
     texts = [(n, f"Pipe {n**7} burst.") for n in range(3000)]
     rows = [f"{n},{text}" if header else json.dumps({"text": text}) for n, text in texts]
-    packed = gzip.compress((header + "\n".join(rows)).encode())[:20_000]
+    packed = gzip.compress((header + "\n".join(rows)).encode())[:end]
     lines = zlib.decompressobj(31).decompress(packed).count(b"\n")
     assert len(read(packed, "rows.gz")) == lines - bool(header) > 1000
     assert log.faults["rows.gz"][0].startswith(f"rows.gz, line {lines + 1}: the file is truncated")
