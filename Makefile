@@ -5,7 +5,7 @@ DEVICE ?= cuda
 DEMO_BACKBONE ?= sentence-transformers/all-MiniLM-L6-v2
 MODEL_DIR ?= runs/causal-$(or $(CER_PROFILE),small)
 
-.PHONY: setup demo model test gpu-check lint format
+.PHONY: setup score demo model test gpu-check lint format
 
 setup: $(VENV)/.ready
 
@@ -14,6 +14,9 @@ $(VENV)/.ready: setup.cfg setup.py constraints.txt cer_plugin/compat/install.py
 	$(BIN)/pip install --quiet --no-warn-conflicts --constraint constraints.txt --editable '.[dev]'
 	$(BIN)/cer setup
 	touch $@
+
+score: setup
+	$(BIN)/python examples/first_scores.py
 
 demo: setup
 	@echo "Training bert_mul on the model-written sample, with the small backbone $(DEMO_BACKBONE)."

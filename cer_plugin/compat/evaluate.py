@@ -63,7 +63,7 @@ def keep_results_apart(evaluate: ModuleType) -> None:
             (file, PREDICTIONS) for file in prediction_files
         ]
         _check_outputs([(file, kind) for file, kind in outputs if file], files_read(arguments, sources))
-        metrics = {}
+        metrics: dict[str, Any] = {}
         for prefix, source, metrics_file, prediction_file in zip(
             _prefixes(sources), sources, metrics_files, prediction_files, strict=True
         ):

@@ -57,7 +57,7 @@ def read_description(folder: Path) -> dict:
 
 def load_saved_network(folder: Path, kinds: Mapping[str, type[PairNetwork]]) -> PairNetwork:
     description = read_description(folder)
-    if (kind := description.get("kind")) not in kinds:
+    if (kind := str(description.get("kind"))) not in kinds:
         raise InputError(folder, None, f"holds a network of the unknown kind {kind!r}; upgrade cer-plugin")
     network = kinds[kind].from_structure(folder)
     network.load_state_dict(load_file(folder / _WEIGHTS), assign=True)

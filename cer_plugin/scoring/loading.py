@@ -52,7 +52,7 @@ def network_in(folder: Path, shown_as: PathLike) -> PairNetwork | None:
     with _reporting_damage(shown_as):
         settings = json.loads((folder / "config.json").read_text(encoding="utf-8"))["model"]
         kind = NETWORKS.get(settings if isinstance(settings, str) else settings["type"])
-        network = kind and kind.from_archive_config(settings, folder / archive_manifest.FOLDER)
+        network = kind.from_archive_config(settings, folder / archive_manifest.FOLDER) if kind else None
         if network is None:
             return None
         weights, prefix = (

@@ -3,6 +3,7 @@
 import argparse
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -21,6 +22,7 @@ from recipes.ready_models.examples import Example, training_examples
 SHARE_OF_EXAMPLES = {"base": 1.0, "large": 0.45}
 DIRECTION_PENALTIES = (0.0001, 0.0003, 0.001)
 LINK_PENALTIES = (0.0001, 0.0003, 0.001)
+EXTRA_TRUSTS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8)
 
 
 def choose_penalties(
@@ -46,6 +48,26 @@ def choose_penalties(
 def _strongest(trials: Sequence[tuple[float, float]]) -> float:
     least = min(loss for _, loss in trials)
     return max(penalty for penalty, loss in trials if loss <= 1.01 * least)
+
+
+def with_extra_trust(
+    blank: ConnectiveHead, evidence: Evidence, examples: Sequence[Example], penalties: fitting.Penalties
+) -> fitting.Penalties:
+    """The most trust in the untrained answer that costs left-out domains at most a point of direction.
+
+    The corpora share habits, such as naming a person in the cause, which leaving one out does not expose.
+    """
+    direction = fitting.scores_left_out(blank, evidence, examples, penalties)[0]
+    weights = functional.normalize(
+        fitting.weights_of(examples) * (fitting.labels_of(examples) == 0), p=1, dim=0
+    )
+    untrained = blank.features(evidence).so_or_because
+    rows = [
+        (extra, 100 * float((direction + extra * untrained > 0).float() @ weights)) for extra in EXTRA_TRUSTS
+    ]
+    print(tabulate(rows, ["Extra trust", "Direction"], floatfmt=".1f"), end="\n\n")
+    best = max(accuracy for _, accuracy in rows)
+    return replace(penalties, extra_trust=max(extra for extra, accuracy in rows if accuracy >= best - 1))
 
 
 def print_left_out(logits: torch.Tensor, examples: Sequence[Example]) -> None:
@@ -79,6 +101,7 @@ def main() -> None:
     evidence = network.evidence(pairs, network.stored_readers(arguments.evidence))
 
     penalties = choose_penalties(network.head, evidence, examples)
+    penalties = with_extra_trust(network.head, evidence, examples, penalties)
     head = fitting.fit(network.head, evidence, examples, penalties)
     left_out = fitting.scores_left_out(network.head, evidence, examples, penalties)
     fitting.calibrate(head, left_out, examples)

@@ -28,6 +28,8 @@ SHARES = {
 class Penalties:
     direction: float
     link: float
+    extra_trust: float = 0.0
+    """Added to the fitted weight of the language model's own answer, which knows no corpus's habits."""
 
 
 def domain_of(example: Example) -> str:
@@ -73,6 +75,7 @@ def fit(
         return misses @ weights + penalties.link * head.kinds.square().sum()
 
     _minimise(direction_loss, [head.direction, head.trust])
+    head.trust.data += penalties.extra_trust
     _minimise(link_loss, [head.kinds, head.kind_bias, head.kind_by_direction])
     return head
 

@@ -19,7 +19,7 @@ from cer_plugin.nn.tokenizer import literal_pieces
 
 TextPair = tuple[str, str]
 
-_TOKENS_PER_BATCH = 1024
+_TOKENS_PER_BATCH, _TOKENS_PER_GPU_BATCH = 1024, 16384
 
 
 class QuickLinear(nn.Linear):
@@ -110,9 +110,9 @@ class Witness(nn.Module):
     def batches(self, rows: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
         """Rows of like length together: their places, and the model's inputs."""
         order = np.argsort([-len(row) for row in rows], kind="stable").tolist()
-        start = 0
+        start, budget = 0, _TOKENS_PER_GPU_BATCH if self.model.device.type == "cuda" else _TOKENS_PER_BATCH
         while start < len(order):
-            places = order[start : start + max(1, _TOKENS_PER_BATCH // len(rows[order[start]]))]
+            places = order[start : start + max(1, budget // len(rows[order[start]]))]
             start += len(places)
             yield (
                 places,

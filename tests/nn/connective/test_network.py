@@ -1,5 +1,6 @@
 import pickle
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -150,3 +151,8 @@ def test_stored_evidence_is_read_once_and_outlives_its_reader(network, tmp_path,
 def test_a_backbone_that_cannot_play_its_part_is_refused(tiny_witnesses, role, wrong, message):
     with pytest.raises(UserError, match=message):
         ConnectiveNetwork.from_pretrained(tiny_witnesses | {role: tiny_witnesses[wrong]})
+
+
+def test_format_1_gives_the_scores_that_it_was_saved_with():
+    scorer = CausalScorer.load(Path(__file__).parents[3] / "fixtures" / "connective_v1")
+    np.testing.assert_allclose(scorer.score(PAIRS[:1]), [[0.60774, 0.09002, 0.30224]], atol=1e-4)
