@@ -62,8 +62,6 @@ class ConnectiveModel(PairModel):
 
     @overrides
     def get_regularization_penalty(self) -> torch.Tensor | None:
-        if not self.training:
-            return None
         weights = zip(self.network.head.parameters(), self._start_weights, strict=True)
         distances = [(now - start.to(now.device)).square().sum() for now, start in weights]
         return self._anchor * torch.stack(distances).sum()

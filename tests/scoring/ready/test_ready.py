@@ -74,7 +74,10 @@ def test_tuning_moves_only_the_head_and_the_anchor_holds_it(tiny_base, train_con
 
     def moves(anchor):
         archive = train_config(
-            "connective", {"model.anchor": anchor, "data_loader.batch_size": 1}, backbone="", CER_INIT="base"
+            "connective",
+            {"model.anchor": anchor, "trainer.num_epochs": 2, "data_loader.batch_size": 1},
+            backbone="",
+            CER_INIT="base",
         )
         weights = CausalScorer.load(archive).network.state_dict()
         return {
