@@ -137,7 +137,7 @@ def data_folder(tmp_path_factory):
         ),
         "atomic/v4_atomic_dev.csv": "event,xEffect,xNeed\n"
         + "".join(f'{e},"[""{effect}""]","[""{need}""]"\n' for e, effect, need in events),
-        "vectors/glove.txt": "the " + " ".join("0123456789") + "\n",
+        "vectors/glove.txt": "".join(f"{word} {' '.join('0123456789')}\n" for word in ("the", "pies")),
     }
     for name, text in files.items():
         (root / name).parent.mkdir(exist_ok=True)

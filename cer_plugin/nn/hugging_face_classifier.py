@@ -1,6 +1,5 @@
 """A cross-encoder that Hugging Face runs itself: slower than ours, but of many more families."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -11,10 +10,10 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from cer_plugin.errors import UserError
-from cer_plugin.files.outputs import open_atomic
 from cer_plugin.nn.packing import Indices
 from cer_plugin.nn.pretrained.entailment import nli_labels
 from cer_plugin.nn.pretrained.loading import load_checkpoint, load_config, window_of
+from cer_plugin.nn.pretrained.structure import read_structure, write_structure
 from cer_plugin.nn.tokenizer import check_max_tokens, faults_past, joined_to_fit, literal_pieces
 
 
@@ -50,19 +49,13 @@ class HuggingFaceClassifier(nn.Module):
 
     def save_structure(self, folder: Path) -> None:
         """Everything but the weights, which a model keeps with its own."""
-        with open_atomic(folder / "hugging_face.json") as file:
-            file.write(self.model.config.to_json_string())
-        with open_atomic(folder / "tokenizer.json") as file:
-            file.write(self._given.to_str())
+        write_structure(folder, self.model.config, self._given)
 
     @classmethod
     def load(cls, folder: Path, max_tokens: int) -> Self:
-        from transformers import AutoConfig, AutoModelForSequenceClassification
+        from transformers import AutoModelForSequenceClassification
 
-        config = AutoConfig.for_model(
-            **json.loads((folder / "hugging_face.json").read_text(encoding="utf-8"))
-        )
-        pieces = Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
+        config, pieces = read_structure(folder)
         return cls(AutoModelForSequenceClassification.from_config(config), pieces, max_tokens)
 
     def freeze(self, layers: int) -> None:

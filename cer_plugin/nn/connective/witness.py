@@ -1,6 +1,5 @@
 """A frozen Hugging Face model that gives a row of evidence about each ordered pair."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -10,11 +9,11 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from cer_plugin.files.outputs import open_atomic
 from cer_plugin.nn.connective.states import watch_states
 from cer_plugin.nn.kernels import linear
 from cer_plugin.nn.packing import Indices
 from cer_plugin.nn.pretrained.loading import Checkpoint, load_checkpoint, window_of
+from cer_plugin.nn.pretrained.structure import read_structure, write_structure
 from cer_plugin.nn.tokenizer import literal_pieces
 
 TextPair = tuple[str, str]
@@ -68,22 +67,19 @@ class Witness(nn.Module):
         return cls(checkpoint.model, checkpoint.pieces)
 
     def save_structure(self, folder: Path) -> None:
-        with open_atomic(folder / "hugging_face.json") as file:
-            file.write(self.model.config.to_json_string())
-        with open_atomic(folder / "tokenizer.json") as file:
-            file.write(self._given.to_str())
+        write_structure(folder, self.model.config, self._given)
 
     @classmethod
     def from_structure(cls, folder: Path) -> Self:
         import transformers
         from transformers.initialization import no_init_weights
 
-        config = transformers.AutoConfig.for_model(**json.loads((folder / "hugging_face.json").read_bytes()))
+        config, pieces = read_structure(folder)
         with torch.random.fork_rng(devices=[]), no_init_weights():
             model = getattr(transformers, cls.auto_class).from_config(
                 config, dtype=torch.float32, **cls.model_options
             )
-        return cls(model, Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8")))
+        return cls(model, pieces)
 
     @property
     def widths(self) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """Gives every sentence one outward form, so that a capital or a full stop cannot mark the cause."""
 
 import re
+import unicodedata
 
 from tokenizers import Tokenizer
 
@@ -9,7 +10,7 @@ _FIRST_WORD = re.compile(r"[^\W\d_]+")
 
 def as_clause(text: str) -> str:
     """On one line, with a capital, and without its closing punctuation."""
-    clause = " ".join(text.split())
+    clause = " ".join(unicodedata.normalize("NFC", text).split())
     clause = clause.strip(" ,;:").rstrip(" .!,;:") or clause
     word = _FIRST_WORD.match(clause)
     return clause[0].upper() + clause[1:] if word and word[0].islower() else clause

@@ -94,7 +94,12 @@ def test_a_capital_or_a_full_stop_changes_nothing(scorer, typed):
 
 @pytest.mark.parametrize(
     ("text", "clause", "sentence"),
-    [("pH fell.", "pH fell", "pH fell."), ("why?", "Why?", "Why?"), ("...", "...", "....")],
+    [
+        ("pH fell.", "pH fell", "pH fell."),
+        ("why?", "Why?", "Why?"),
+        ("cafe\u0301\xa0shut", "Café shut", "Café shut."),
+        ("...", "...", "...."),
+    ],
 )
 def test_wording_keeps_what_carries_meaning(text, clause, sentence):
     assert (as_clause(text), as_sentence(text)) == (clause, sentence)
