@@ -5,7 +5,7 @@ PACKAGE = Path(__file__).parents[1] / "cer_plugin"
 LAYERS = [
     *("__version__", "errors", "records", "settings"),
     *("files", "formats", "sampling", "jobs", "links", "corpus"),
-    *("nn", "scoring", "compat"),
+    *("nn", "scoring", "graph", "compat"),
     *("dataset_readers", "metrics", "models", "training", "predictors", "plugin"),
     *("explain", "experiments", "cli"),
 ]

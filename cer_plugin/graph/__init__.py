@@ -1,0 +1,1 @@
+"""From documents to a graph of causes and effects."""
