@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 DEVICE ?= cuda
+TEST_WORKERS ?= logical
 DEMO_BACKBONE ?= sentence-transformers/all-MiniLM-L6-v2
 MODEL_DIR ?= runs/causal-$(or $(CER_PROFILE),small)
 
@@ -33,8 +34,10 @@ model: setup
 		else $(BIN)/allennlp train training_config/causal.jsonnet -s "$(MODEL_DIR)"; fi
 	@echo "The model is $(MODEL_DIR)/model.tar.gz. To train it anew, remove that folder."
 
+# A file's tests stay on one worker, so its fixtures are built once. Starting with the files that have
+# the most tests, as xdist would, leaves the few slowest tests to run alone at the end.
 test: setup
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(TEST_WORKERS) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 gpu-check: setup
 	$(BIN)/python benchmarks/gpu_check.py --device $(DEVICE)
