@@ -32,6 +32,13 @@ def past_tense(lemma: str) -> str:
     )
 
 
+def verb_forms(lemma: str) -> set[str]:
+    """The lemma itself, its two tenses and its two participles."""
+    ongoing = _verb_table().get((lemma, "VBG")) or f"{lemma.removesuffix('e')}ing"
+    past = past_tense(lemma)
+    return {lemma, present_tense(lemma), past, _verb_table().get((lemma, "VBN")) or past, ongoing}
+
+
 def finite_tag(word: str) -> str | None:
     """The Penn Treebank tag "VBD" or "VBZ", if `word` can be such a form of a verb."""
     return _finite_forms().get(word)

@@ -10,6 +10,7 @@ from cer_plugin.errors import UserError
 from cer_plugin.files.documents.document import Document
 from cer_plugin.files.text import PathLike
 from cer_plugin.links.link import Link, Span
+from cer_plugin.links.passage import Passage
 from cer_plugin.links.stated import stated_links
 from cer_plugin.records import CAUSE, LABELS
 
@@ -59,7 +60,11 @@ class CausalExtractor:
 
     def extract_document(self, document: Document, progress: Progress | None = None) -> list[Link]:
         """The links in a document from `read_documents`, with offsets into its `text`."""
-        links = [link for prose in document.prose() for link in stated_links(document, prose)]
+        links = [
+            link.in_document(passage, document)
+            for passage in map(Passage, document.prose())
+            for link in stated_links(passage)
+        ]
         return self.scored(links, progress)
 
     def scored(self, links: Iterable[Link], progress: Progress | None = None) -> list[Link]:

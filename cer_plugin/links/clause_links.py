@@ -114,8 +114,10 @@ def _link(
         left = _what_is_explained(left, is_further_reason=candidate.after_and)
     if candidate.position != "leading":
         left = _nearest_clause(left, narrow=effect_first)
-    # After a comma, the link is the writer's own: "Nobody showed that it had failed, so we kept it".
-    if candidate.position == "between" and not candidate.after_comma and (doubt := doubt_about(left, right)):
+    # After a comma, a result is the writer's own: "Nobody showed that it had failed, so we kept it".
+    # A reason may still belong to what is denied: "They denied that it failed, because it was old".
+    is_writers_own = candidate.after_comma and not effect_first
+    if candidate.position == "between" and not is_writers_own and (doubt := doubt_about(left, right)):
         raise Rejected(doubt)
     right = _first_clause(right)
     if rule.may_be_temporal:
