@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -242,3 +243,40 @@ def tiny_witnesses(tmp_path_factory, tiny_bert):
 @pytest.fixture(scope="session")
 def connective_archive(train_config, tiny_witnesses):
     return train_config("connective", {f"model.{role}": name for role, name in tiny_witnesses.items()})
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Headless, and silent on the network. It ends with the module, as Playwright holds the event loop."""
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("Chromium is not on the PATH")
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    no_lookups = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=[*quiet, no_lookups, "--disable-gpu"])
+
+
+@pytest.fixture
+def tab(chromium):
+    """A Playwright page. A script's error, a dialog, or a request beyond this machine fails the test."""
+    faults = []
+
+    def check_request(request):
+        if not request.url.startswith(("file:", "data:", "blob:", "http://127.0.0.1:", "http://localhost:")):
+            faults.append(request.url)
+
+    page = chromium.new_page(viewport={"width": 1280, "height": 800})
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", check_request)
+    yield page
+    page.close()
+    assert not faults
