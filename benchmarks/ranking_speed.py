@@ -2,16 +2,14 @@
 
 import argparse
 import itertools
-import json
 import random
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from unittest import mock
 
 import torch
+from ranking_peer import Peer
 from workload import BACKBONES, PROFILES, machine, print_table, untrained_causal_model, untrained_model
 
 from cer_plugin import CausalScorer
@@ -20,34 +18,8 @@ from cer_plugin.models.pairs.pair_classifier import PairClassifier
 from cer_plugin.nn import kernels
 from cer_plugin.nn.memory import reuse_batch_memory
 
-BATCH_SIZES = (8, 16, 32, 64, 128)
-INT8_BACK_ENDS = ("torch_int8", "onnx_int8", "openvino_int8")
 ALL_PAIRS = "All ordered pairs of 100 sentences"
 Pairs = list[tuple[str, str]]
-
-
-class Peer:
-    def __init__(self, python: str, backbone: str, sample: int) -> None:
-        script = __file__.replace("ranking_speed.py", "cross_encoder_peer.py")
-        command = [python, script, backbone, str(torch.get_num_threads())]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        self.version = self._reply()
-        self._sample = sample
-
-    def rate(self, back_end: str, batch_size: int, pairs: Pairs) -> float:
-        request = {"back_end": back_end, "pairs": pairs, "batch_size": batch_size, "sample": self._sample}
-        print(json.dumps(request), file=self.process.stdin, flush=True)
-        return self._reply()
-
-    def best_setting(self, back_ends: tuple[str, ...], pairs: Pairs) -> tuple[str, int]:
-        rates = {setting: self.rate(*setting, pairs) for setting in itertools.product(back_ends, BATCH_SIZES)}
-        print({setting: round(rate, 1) for setting, rate in rates.items()}, file=sys.stderr)
-        return max(rates, key=rates.__getitem__)
-
-    def _reply(self) -> float:
-        return json.loads(
-            self.process.stdout.readline() or sys.exit("the peer stopped; see its errors above")
-        )
 
 
 def workloads(path: str) -> dict[str, Pairs]:
@@ -84,7 +56,7 @@ def compare(
 ) -> list[list[object]]:
     rows: list[list[object]] = []
     scorer = CausalScorer(model(), "cpu", progress=False)
-    setting = peer.best_setting(("torch_fp32",), jobs[ALL_PAIRS])
+    setting = peer.best_setting(jobs[ALL_PAIRS], ["torch_fp32"])
     for name, pairs in jobs.items():
         ours, theirs = partial(our_rate, scorer, pairs), partial(peer.rate, *setting, pairs)
         control = [partial(our_rate_with_stock_matmul, scorer, pairs)] if kernels.PREFER_ONEDNN else []
@@ -95,7 +67,7 @@ def compare(
         return rows
 
     scorer = CausalScorer(model(), "cpu", "int8", progress=False)
-    setting = peer.best_setting(INT8_BACK_ENDS, jobs[ALL_PAIRS])
+    setting = peer.best_setting(jobs[ALL_PAIRS])
     for name, pairs in jobs.items():
         fast, slow = best_of(rounds, partial(our_rate, scorer, pairs), partial(peer.rate, *setting, pairs))
         rows.append([f"{name}, int8", round(fast), round(slow), setting, f"{fast / slow:.2f}", ""])
@@ -118,8 +90,7 @@ def main() -> None:
         (PROFILES, untrained_causal_model) if arguments.causal else (BACKBONES, untrained_model)
     )
     for name in arguments.causal or arguments.backbone or BACKBONES:
-        peer = Peer(arguments.peer_python, backbones[name], arguments.sample)
-        with peer.process:
+        with Peer(arguments.peer_python, backbones[name], arguments.sample) as peer:
             rows = compare(
                 partial(build, backbones[name]), jobs, peer, arguments.rounds, not arguments.no_int8
             )
