@@ -74,6 +74,7 @@ CASES = [
     _SEGMENT,
     Case("pair_classifier", "causal", backbone="mpnet"),
     Case("pair_classifier", "transformer_full", overrides=_SMALL_SCRATCH),
+    Case("student", "distil", overrides={"model.teacher": None, "model.calibrated": False}),
     Case("sentence_probe", "sentence_probe"),
     Case("entailment_baseline", "esim", overrides=_SMALL_ESIM),
     Case("pair_ensemble", members=(MUTUAL, _SEGMENT)),

@@ -4,8 +4,6 @@ python -m benchmarks.ready_accuracy base PANEL --data data
 """
 
 import argparse
-import itertools
-import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -14,24 +12,16 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from tabulate import tabulate
 
-from cer_plugin.metrics.calibration_error import calibration_error, gaps_by_bin
+from benchmarks.panel import CAUSE, NONE, Rows, Score, means, measure, read_panel, true_pairs, wrong_pairs
+from cer_plugin import CausalScorer
 from cer_plugin.nn.connective.head import ConnectiveHead, Evidence
 from cer_plugin.nn.connective.network import ConnectiveNetwork
 from cer_plugin.nn.connective.witness import TextPair
 from cer_plugin.nn.memory import reuse_batch_memory
-from cer_plugin.scoring.ready.loading import NAMES, load_ready
+from cer_plugin.scoring.ready.loading import NAMES, load_embedder, load_ready
 from recipes.ready_models.examples import TEST_TOPICS, scenario_examples, training_examples
 
-CAUSE, EFFECT, NONE = range(3)
-UNRELATED_PAIRS = 200
-
 Read = Callable[[Sequence[TextPair]], Evidence]
-Rows = list[dict[str, str]]
-
-
-def read_panel(folder: Path) -> dict[str, Rows]:
-    files = sorted(folder.glob("*.jsonl"))
-    return {file.stem: list(map(json.loads, file.read_bytes().splitlines())) for file in files}
 
 
 def stored_reader(network: ConnectiveNetwork, folder: Path) -> Read:
@@ -39,32 +29,16 @@ def stored_reader(network: ConnectiveNetwork, folder: Path) -> Read:
     return lambda pairs: network.evidence(pairs, readers)
 
 
-@torch.no_grad()
-def probabilities(head: ConnectiveHead, evidence: Evidence) -> np.ndarray:
-    return head(evidence).softmax(1).numpy()
+def scoring(head: ConnectiveHead, read: Read) -> Score:
+    return lambda pairs: head(read(pairs)).softmax(1).detach().numpy()
 
 
-def measure(head: ConnectiveHead, read: Read, rows: Rows) -> dict[str, float]:
-    """In percent. An unrelated pair is a cause with the next row's effect."""
-    evidence = read([(row["cause"], row["effect"]) for row in rows])
-    mismatched = itertools.pairwise(rows[: UNRELATED_PAIRS + 1])
-    true = probabilities(head, evidence)
-    unrelated = probabilities(head, read([(row["cause"], other["effect"]) for row, other in mismatched]))
-    # The mix of a usual test file: a third each of causes, effects and unrelated pairs.
-    parts = (true, CAUSE), (true[:, [EFFECT, CAUSE, NONE]], EFFECT), (unrelated, NONE)
-    gaps = sum(gaps_by_bin(part, np.full(len(part), label)) / len(part) for part, label in parts)
-    figures = {
-        "Direction": np.mean(true[:, CAUSE] > true[:, EFFECT]),
-        "Untrained": (head.features(evidence).so_or_because > 0).float().mean(),
-        "Found": np.mean(true.argmax(1) == CAUSE),
-        "False": np.mean(unrelated.argmax(1) != NONE),
-        "Calibration error": calibration_error(gaps, len(parts)),
-    }
-    if "wrong_cause" in rows[0]:
-        wrong = read([(row["wrong_cause"], row["wrong_effect"]) for row in rows])
-        figures["Choice"] = np.mean(true[:, CAUSE] > probabilities(head, wrong)[:, CAUSE])
-        figures["Untrained choice"] = (entailment(evidence) > entailment(wrong)).float().mean()
-    return {name: 100 * float(value) for name, value in figures.items()}
+def untrained(head: ConnectiveHead, read: Read, rows: Rows) -> dict[str, float]:
+    evidence = read(true_pairs(rows))
+    right = {"Untrained": head.features(evidence).so_or_because > 0}
+    if wrong := wrong_pairs(rows):
+        right["Untrained choice"] = entailment(evidence) > entailment(read(wrong))
+    return {name: 100 * float(values.float().mean()) for name, values in right.items()}
 
 
 def entailment(evidence: Evidence) -> torch.Tensor:
@@ -72,9 +46,9 @@ def entailment(evidence: Evidence) -> torch.Tensor:
     return (evidence["verdict"][..., 0] - evidence["verdict"][..., -1]).sum(1)
 
 
-def train_probe(network: ConnectiveNetwork, data: Path) -> Callable[[Rows], float]:
+def train_probe(data: Path) -> Callable[[Rows], float]:
     """It tells a cause from an effect by one sentence's embedding, and never sees the other."""
-    embed = network.witnesses["similarity_model"].embed
+    embed = load_embedder().embed
     causal = [example for example in training_examples(data) if example.kind == "causal"]
     sentences = [text for example in causal for text in (example.first, example.second)]
     probe = LogisticRegression(max_iter=1000).fit(embed(sentences), [0, 1] * len(causal))
@@ -84,17 +58,12 @@ def train_probe(network: ConnectiveNetwork, data: Path) -> Callable[[Rows], floa
     )
 
 
-def related_sentences(head: ConnectiveHead, read: Read) -> list[tuple[str, int, float]]:
+def related_sentences(score: Score) -> list[tuple[str, int, float]]:
     examples = [example for topic in TEST_TOPICS for example in scenario_examples(topic, whole=True)]
-    labels = probabilities(head, read([(example.first, example.second) for example in examples])).argmax(1)
+    labels = score([(example.first, example.second) for example in examples]).argmax(1)
     kinds = np.array([example.kind for example in examples])
     right = labels == np.where(kinds == "causal", CAUSE, NONE)
     return [(kind, (kinds == kind).sum(), 100 * right[kinds == kind].mean()) for kind in dict.fromkeys(kinds)]
-
-
-def means(table: Sequence[dict[str, float]]) -> dict[str, float]:
-    names = dict.fromkeys(name for row in table for name in row)
-    return {name: float(np.mean([row[name] for row in table if name in row])) for name in names}
 
 
 def main() -> None:
@@ -105,13 +74,18 @@ def main() -> None:
     parser.add_argument("--evidence", type=Path, default=Path("runs/evidence"))
     arguments = parser.parse_args()
     reuse_batch_memory()
-    network = load_ready(arguments.name).eval()
-    read, probe = stored_reader(network, arguments.evidence), train_probe(network, arguments.data)
-    panel = read_panel(arguments.panel)
-    table = {name: measure(network.head, read, rows) | {"Probe": probe(rows)} for name, rows in panel.items()}
+    network, panel = load_ready(arguments.name).eval(), read_panel(arguments.panel)
+    probe = train_probe(arguments.data)
+    table = {name: {"Probe": probe(rows)} for name, rows in panel.items()}
+    score: Score = CausalScorer(network, "cpu").score
+    if isinstance(network, ConnectiveNetwork):
+        read = stored_reader(network, arguments.evidence)
+        score = scoring(network.head, read)
+        table = {name: untrained(network.head, read, rows) | table[name] for name, rows in panel.items()}
+    table = {name: measure(score, rows) | table[name] for name, rows in panel.items()}
     table["mean"] = means(list(table.values()))
     print(tabulate([{"Domain": name} | row for name, row in table.items()], "keys", "github", floatfmt=".1f"))
-    related = related_sentences(network.head, read)
+    related = related_sentences(score)
     print("\n" + tabulate(related, ["Kind", "Pairs", "Top label is right"], "github", floatfmt=".1f"))
 
 

@@ -14,10 +14,11 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks.ready_accuracy import Rows, means, measure, read_panel, stored_reader
+from benchmarks.panel import Rows, means, measure, read_panel
+from benchmarks.ready_accuracy import scoring, stored_reader
 from cer_plugin.nn.connective.head import ConnectiveHead
 from cer_plugin.scoring.loading import load_network
-from cer_plugin.scoring.ready.loading import load_ready
+from cer_plugin.scoring.ready.loading import load_connective
 
 CONFIG = Path(__file__).parents[1] / "training_config" / "connective.jsonnet"
 TRAINING_PAIRS, VALIDATION_PAIRS = 170, 30
@@ -72,10 +73,10 @@ def main() -> None:
     given, rest = story_pairs(arguments.stories)
     with tempfile.TemporaryDirectory() as folder:
         tuned = tuned_head(given, Path(folder))
-    network = load_ready("base").eval()
+    network = load_connective("base").eval()
     read, panel = stored_reader(network, arguments.evidence), read_panel(arguments.panel)
     table = [
-        {"Scored on": place, "Model": name} | means([measure(head, read, rows) for rows in domains])
+        {"Scored on": place, "Model": name} | means([measure(scoring(head, read), rows) for rows in domains])
         for place, domains in ((f"{len(rest)} pairs of other stories", [rest]), ("The panel", panel.values()))
         for name, head in (("base", network.head), ("tuned", tuned))
     ]

@@ -16,6 +16,7 @@ import cer_plugin.models.pairs.connective
 import cer_plugin.models.pairs.entailment_baseline
 import cer_plugin.models.pairs.pair_classifier
 import cer_plugin.models.pairs.sentence_probe
+import cer_plugin.models.pairs.student
 import cer_plugin.predictors.anli
 import cer_plugin.predictors.arct
 import cer_plugin.predictors.ensemble

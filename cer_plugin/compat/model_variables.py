@@ -8,7 +8,6 @@ from typing import Any
 
 from cer_plugin.compat.wrapping import around
 from cer_plugin.nn import kernels
-from cer_plugin.nn.top_tuned import TopTunedCrossEncoder
 from cer_plugin.settings import Settings
 
 
@@ -32,5 +31,5 @@ def _apply(model: Any) -> None:
         kernels.PREFER_ONEDNN = False
     if folder := settings.get("CER_CACHE"):
         for part in model.modules():
-            if isinstance(part, TopTunedCrossEncoder):
+            if hasattr(part, "keep_states_in"):
                 part.keep_states_in(Path(folder).expanduser())

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 import numpy as np
 from allennlp.common import Registrable
@@ -13,6 +14,7 @@ from cer_plugin.errors import InputError, UserError
 from cer_plugin.files.word_vectors import read_vectors, vector_width
 from cer_plugin.nn.backbone import Backbone
 from cer_plugin.nn.pretrained.families import load_pretrained
+from cer_plugin.nn.punctuation import without_closing_stop
 
 logger = logging.getLogger(__name__)
 
@@ -38,15 +40,27 @@ class BackboneSource(Registrable):
 
 @BackboneSource.register("pretrained")
 class Pretrained(BackboneSource):
-    """A BERT- or RoBERTa-family model, by its name on the Hugging Face hub or its folder."""
+    """A BERT- or RoBERTa-family model, by its name on the Hugging Face hub or its folder.
 
-    def __init__(self, model_name: str) -> None:
+    `dropout` replaces its own rates. With `without_closing_stop`, a sentence's last punctuation is not read.
+    """
+
+    def __init__(
+        self, model_name: str, dropout: float | None = None, without_closing_stop: bool = False
+    ) -> None:
         self.model_name = model_name
+        self._dropout, self._without_closing_stop = dropout, without_closing_stop
 
     @overrides
     def build(self, vocab: Vocabulary) -> Backbone:
         logger.info("Starting from %s", self.model_name)
-        return load_pretrained(self.model_name)
+        backbone = load_pretrained(self.model_name)
+        if self._dropout is not None:
+            shape = replace(backbone.shape, dropout=self._dropout, attention_dropout=self._dropout)
+            backbone = replace(backbone, shape=shape)
+        if self._without_closing_stop:
+            backbone = replace(backbone, pieces=without_closing_stop(backbone.pieces))
+        return backbone
 
 
 @BackboneSource.register("scratch")

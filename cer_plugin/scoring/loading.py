@@ -19,8 +19,11 @@ from cer_plugin.scoring.ready.loading import NAMES, load_ready
 
 DEFAULT_MODEL = "base"
 NETWORKS: dict[str, type[PairNetwork]] = {
-    network.kind: network for network in (ClassifierNetwork, ConnectiveNetwork)
+    ClassifierNetwork.kind: ClassifierNetwork,
+    "student": ClassifierNetwork,
+    ConnectiveNetwork.kind: ConnectiveNetwork,
 }
+"""By the type of the model that wraps each."""
 
 
 def load_network(source: PathLike = DEFAULT_MODEL, progress: bool = True) -> PairNetwork:

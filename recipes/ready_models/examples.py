@@ -15,6 +15,7 @@ from recipes.ready_models.corpora import CORPORA
 SCENARIOS = Path(__file__).with_name("scenarios")
 TEST_TOPICS = ("law", "transport")
 """Never fitted on, nor used to choose a setting."""
+TRAINING_TOPICS = sorted({file.stem for file in SCENARIOS.glob("*.jsonl")}.difference(TEST_TOPICS))
 
 # For each corpus: how many pairs, and one in how many of them also gives an unrelated pair.
 _AMOUNTS = {"ecare": (900, 4), "delta": (450, 2), "wikiwhy": (400, 4), "cnc": (600, 2)}
@@ -34,22 +35,25 @@ class Example:
 
 def training_examples(data: Path) -> list[Example]:
     """No sentence here is in a held-out part of any of the corpora."""
-    held_out = {key for read in CORPORA.values() for pair in read(data, held_out=True) for key in _keys(pair)}
+    held_out = held_out_keys(data)
     examples: list[Example] = []
     for domain, read in CORPORA.items():
         usable = {
             pair.cause_and_effect[0]: pair
             for pair in read(data, held_out=False)
-            if held_out.isdisjoint(_keys(pair))
+            if held_out.isdisjoint(keys_of(pair))
             and all(pair.cause_and_effect)
             and len(f"{pair.sentence1} {pair.sentence2}".split()) <= _MOST_WORDS
         }
         count, step = _AMOUNTS[domain]
         examples += corpus_examples(shuffled(usable.values())[:count], domain, step)
-    for file in sorted(SCENARIOS.glob("*.jsonl")):
-        if file.stem not in TEST_TOPICS:
-            examples += [*scenario_examples(file.stem), *non_statements(file.stem)]
+    for topic in TRAINING_TOPICS:
+        examples += [*scenario_examples(topic), *non_statements(topic)]
     return examples
+
+
+def held_out_keys(data: Path) -> set[str]:
+    return {key for read in CORPORA.values() for pair in read(data, held_out=True) for key in keys_of(pair)}
 
 
 def shuffled(pairs: Iterable[Pair]) -> list[Pair]:
@@ -116,5 +120,5 @@ def non_statements(topic: str) -> Iterator[Example]:
         yield Example(sentence, sentence, "paraphrase", topic, generator.random())
 
 
-def _keys(pair: Pair) -> list[str]:
+def keys_of(pair: Pair) -> list[str]:
     return [sentence_key(text) for text in (pair.sentence1, pair.sentence2, pair.distractor) if text]

@@ -6,6 +6,7 @@ local devices = std.native('cer_devices')();
   backbone(default):: setting('CER_BACKBONE', default),
   corpus: setting('CER_CORPUS', 'cer'),
   init_archive: setting('CER_INIT', null),
+  teacher: setting('CER_TEACHER', 'base'),
   profile: setting('CER_PROFILE', 'small'),
   precision: setting('CER_PRECISION', 'fp32'),
   vectors_file: std.native('cer_vectors_file')(),

@@ -1,4 +1,4 @@
-"""Builds a ready model from its description and its head."""
+"""Builds a ready model from its description and our own weights."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -9,15 +9,26 @@ from pathlib import Path
 from safetensors.torch import load_file
 
 from cer_plugin.errors import UserError
+from cer_plugin.nn.backbone import Backbone
 from cer_plugin.nn.connective.network import ConnectiveNetwork
 from cer_plugin.nn.connective.similarity import SimilarityWitness
+from cer_plugin.nn.network import PairNetwork
+from cer_plugin.nn.pretrained.families import load_pretrained
 from cer_plugin.scoring.ready.backbones import PinnedBackbone
+from cer_plugin.scoring.ready.changes import load_changed
 
 FOLDER = Path(__file__).parent
 NAMES = tuple(sorted(head.stem for head in FOLDER.glob("*.safetensors")))
+_STUDENT_ROLE = "student_backbone"
 
 
-def load_ready(name: str, progress: bool = True) -> ConnectiveNetwork:
+def load_ready(name: str, progress: bool = True) -> PairNetwork:
+    if _STUDENT_ROLE in pinned_backbones(name):
+        return load_changed(load_student_backbone(name, progress), FOLDER / f"{name}.safetensors")
+    return load_connective(name, progress)
+
+
+def load_connective(name: str, progress: bool = True) -> ConnectiveNetwork:
     network = load_backbones(name, progress)
     network.head.load_state_dict(load_file(FOLDER / f"{name}.safetensors"))
     return network
@@ -35,6 +46,11 @@ def load_backbones(name: str, progress: bool = True) -> ConnectiveNetwork:
     """The ready model's backbones, under an untrained head."""
     with _checked_folders(f"the ready model '{name}'", pinned_backbones(name), progress) as folders:
         return ConnectiveNetwork.from_pretrained(folders)
+
+
+def load_student_backbone(name: str, progress: bool = True) -> Backbone:
+    with _checked_folders(f"the ready model '{name}'", pinned_backbones(name), progress) as folders:
+        return load_pretrained(folders[_STUDENT_ROLE])
 
 
 def load_embedder(progress: bool = True) -> SimilarityWitness:
