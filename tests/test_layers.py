@@ -7,7 +7,7 @@ LAYERS = [
     *("files", "formats", "sampling", "jobs", "links", "corpus"),
     *("nn", "scoring", "graph", "compat"),
     *("dataset_readers", "metrics", "models", "training", "predictors", "plugin"),
-    *("explain", "experiments", "cli"),
+    *("explain", "experiments", "web", "cli"),
 ]
 NEURAL = {"torch", "transformers", "allennlp", "allennlp_models"}
 FORBIDDEN = {

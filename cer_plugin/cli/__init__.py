@@ -17,7 +17,7 @@ from cer_plugin.files.standard_output import flushed_output
 
 _SUBCOMMANDS = (
     *("setup", "configs"),
-    "graph",
+    *("graph", "serve"),
     *("mine", "fetch", "dataset", "prepare"),
     *("score", "rank", "explain", "export"),
     *("arct", "anli", "sweep", "ensemble", "report"),
