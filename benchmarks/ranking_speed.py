@@ -8,7 +8,6 @@ from collections.abc import Callable
 from functools import partial
 from unittest import mock
 
-import torch
 from ranking_peer import Peer
 from workload import BACKBONES, PROFILES, machine, print_table, untrained_causal_model, untrained_model
 

@@ -19,7 +19,7 @@ _SUBCOMMANDS = (
     *("setup", "configs"),
     *("graph", "serve"),
     *("mine", "fetch", "dataset", "prepare"),
-    *("score", "rank", "explain", "export"),
+    *("score", "rank", "cache", "explain", "export"),
     *("arct", "anli", "sweep", "ensemble", "report"),
 )
 

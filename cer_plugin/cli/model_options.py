@@ -9,7 +9,7 @@ from cer_plugin.settings import Settings
 if TYPE_CHECKING:
     from cer_plugin.scoring.scorer import CausalScorer
 
-MODEL_HELP = "a ready model (base or large), an archive, or an exported folder"
+MODEL_HELP = "a ready model (fast, base or large), an archive, or an exported folder"
 
 
 def add_truncate_option(parser: argparse.ArgumentParser) -> None:

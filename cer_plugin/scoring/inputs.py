@@ -13,12 +13,21 @@ Numbered = tuple[list[str], Indices, Indices]
 """The distinct sentences, and each pair's first and second place among them."""
 
 
-def checked_texts(texts: Iterable[str], name: str) -> list[str]:
+def refuse_other_than_texts(texts: Iterable[Any], name: str) -> None:
     if isinstance(texts, str):
         raise UserError(f"{name} must be a list of sentences, not one string")
     _refuse_keyed(texts, name, "a list of sentences")
-    listed = list(texts)
-    for index, text in enumerate(listed):
+
+
+def as_list(texts: Iterable[str], name: str) -> list[str]:
+    refuse_other_than_texts(texts, name)
+    is_vector = getattr(texts, "ndim", None) == 1  # An array or a Series is slow to iterate over.
+    return texts.tolist() if is_vector else list(texts)  # type: ignore[attr-defined]
+
+
+def checked_texts(texts: Iterable[str], name: str, start: int = 0) -> list[str]:
+    listed = as_list(texts, name)
+    for index, text in enumerate(listed, start):
         if fault := text_fault(text):
             raise UserError(f"{name}[{index}] {fault}")
     return listed

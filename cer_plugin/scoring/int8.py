@@ -1,6 +1,6 @@
 """Linear layers in int8, on the oneDNN kernel that torchao's x86 back end compiles to.
 
-Each token has its own scale, so a score does not depend on its batch mates.
+Each token has its own scale. With `BatchProofSums`, that keeps a score from depending on its batch mates.
 """
 
 from functools import cache
@@ -8,6 +8,8 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
 
 from cer_plugin.errors import UserError
 from cer_plugin.nn.layers import Linear
@@ -69,3 +71,26 @@ def _weight_levels() -> int:
         except (AttributeError, RuntimeError):
             break
     raise UserError("int8 needs oneDNN's integer kernels, which this build of torch lacks; use fp32")
+
+
+class BatchProofSums(TorchFunctionMode):
+    """Does the products that stay in floating point, which are mostly attention, in fp64.
+
+    In fp32 their last bit depends on the batch's shape. That is enough to move a number to the next int8
+    level, and each further layer multiplies the difference, up to 0.02 of a probability.
+    """
+
+    _PRODUCTS = frozenset(
+        {functional.scaled_dot_product_attention, functional.linear, functional.softmax}
+        | {torch.bmm, torch.matmul, torch.softmax, Tensor.matmul, Tensor.__matmul__, Tensor.softmax}
+    )
+
+    def __torch_function__(self, function: Any, types: Any, values: Any = (), options: Any = None) -> Any:
+        options = options or {}
+        if function not in self._PRODUCTS:
+            return function(*values, **options)
+        return function(*map(_widened, values), **{name: _widened(options[name]) for name in options}).float()
+
+
+def _widened(value: Any) -> Any:
+    return value.double() if isinstance(value, Tensor) and value.dtype == torch.float32 else value

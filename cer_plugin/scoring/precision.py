@@ -1,5 +1,8 @@
 """Puts a loaded network on its device, in fp32, bf16 or int8."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
 import torch
 from torch import nn
 
@@ -7,7 +10,7 @@ from cer_plugin.errors import UserError
 from cer_plugin.nn.layers import Linear
 from cer_plugin.nn.network import PairNetwork
 from cer_plugin.nn.pair_encoder import PairEncoder
-from cer_plugin.scoring.int8 import Int8Linear
+from cer_plugin.scoring.int8 import BatchProofSums, Int8Linear
 
 PRECISIONS = ("fp32", "bf16", "int8")
 
@@ -35,6 +38,13 @@ def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def running(precision: str) -> Iterator[None]:
+    """Call a converted network inside this. It affects only this thread."""
+    with torch.inference_mode(), BatchProofSums() if precision == "int8" else nullcontext():
+        yield
 
 
 def convert(network: PairNetwork, precision: str) -> None:

@@ -27,6 +27,8 @@ class PlainRunner:
     """For any network: every pair is computed whole. Both orders of a pair go into the same call."""
 
     store: SentenceStore | None = None
+    has_cheap_pairs = False
+    """Whether a pair costs only one token's work for each side, once its sentences are encoded."""
 
     def __init__(self, network: PairNetwork, batch_tokens: int) -> None:
         self.network, self._batch_tokens = network, batch_tokens
@@ -52,8 +54,11 @@ class EncoderRunner(PlainRunner):
 
     def __init__(self, network: ClassifierNetwork, batch_tokens: int, cache: SentenceCache) -> None:
         super().__init__(network, batch_tokens)
-        if isinstance(network.encoder, SiameseEncoder):
-            self.store = SentenceStore(network.encoder, cache, batch_tokens)
+        if isinstance(encoder := network.encoder, SiameseEncoder):
+            self.store = SentenceStore(network, cache, batch_tokens)
+            self.has_cheap_pairs = (
+                encoder.pair_layers == 1 and encoder.readout == "start" and not encoder.fully_connected
+            )
 
     @property
     def embedding_width(self) -> int:

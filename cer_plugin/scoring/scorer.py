@@ -1,48 +1,58 @@
 """The Python interface to a pair model."""
 
 import itertools
+import operator
 import os
 import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import more_itertools
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from tqdm.auto import tqdm
-from tqdm.std import TqdmDefaultWriteLock
 
 from cer_plugin.errors import UserError
 from cer_plugin.files.row import excerpt, text_fault
-from cer_plugin.files.sentence_lists import read_sentences
+from cer_plugin.files.sentence_lists import Listed, read_sentences
 from cer_plugin.files.text import PathLike
 from cer_plugin.formats.sample import warn_if_trained_on_sample
 from cer_plugin.nn.classifier import ClassifierNetwork
 from cer_plugin.nn.network import PairNetwork
-from cer_plugin.nn.tokenizer import too_long
+from cer_plugin.nn.tokenizer import faults_past, too_long
 from cer_plugin.records import CAUSE, LABELS
+from cer_plugin.scoring import cache_building
 from cer_plugin.scoring.allennlp_bridge import network_of
 from cer_plugin.scoring.cache import SentenceCache
-from cer_plugin.scoring.cache_file import CacheFile
-from cer_plugin.scoring.inputs import Numbered, checked_texts, make_room, number_pairs, number_texts
+from cer_plugin.scoring.cache_file import NO_STATES, CacheFile
+from cer_plugin.scoring.embedders import Embedder
+from cer_plugin.scoring.inputs import (
+    Numbered,
+    checked_texts,
+    make_room,
+    number_pairs,
+    number_texts,
+    refuse_other_than_texts,
+)
 from cer_plugin.scoring.loading import DEFAULT_MODEL, load_network
-from cer_plugin.scoring.precision import choose_device, convert
+from cer_plugin.scoring.precision import choose_device, convert, running
+from cer_plugin.scoring.progress import Progress, Report
 from cer_plugin.scoring.runners import EncoderRunner, PlainRunner
-from cer_plugin.scoring.sentence_store import SentenceStore
-from cer_plugin.scoring.shortlist import NearestSentences
+from cer_plugin.scoring.shortlist import Candidate, NearestSentences
 
 Scores = NDArray[np.float32]
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}
 _TILE_SENTENCES = 512
-_SECONDS_BEFORE_PROGRESS = 3
+_CANDIDATES_PER_STEP = 8192
+_WHOLE_PAIRS_PER_REPORT = 16
 
 
 @dataclass(frozen=True)
 class Ranked:
     index: int
-    """The candidate's place in the list that was given."""
+    """The candidate's place in the list that was given, or among a cache file's distinct candidates."""
     text: str
     score: float
     truncated: bool = False
@@ -61,13 +71,6 @@ class TextTooLongError(UserError):
 
     def __str__(self) -> str:
         return too_long(self.item, self.fault, "truncate=True")
-
-
-class _ProgressBar(tqdm):
-    """tqdm's own starts a thread, and makes a lock that fixes multiprocessing's start method."""
-
-    monitor_interval = 0
-    _lock = TqdmDefaultWriteLock.th_lock
 
 
 class CausalScorer:
@@ -105,7 +108,7 @@ class CausalScorer:
             if isinstance(network, ClassifierNetwork)
             else PlainRunner(network, batch_tokens)
         )
-        self._nearest = NearestSentences(network, self.device, int(cache_megabytes * 2**20), progress)
+        self._nearest = NearestSentences(self._runner, self.cache, self.device, progress)
         self._shows_progress, self._truncates = progress, truncate
         warn_if_trained_on_sample(self.trained_on_sample)
 
@@ -201,17 +204,20 @@ class CausalScorer:
     def rank(
         self,
         text: str,
-        candidates: Iterable[str] | os.PathLike[str],
+        candidates: Iterable[str] | os.PathLike[str] | CacheFile,
         relation: str = "effect",
         top_k: int | None = None,
         *,
         shortlist: int | None = None,
         truncate: bool | None = None,
+        progress: Report | None = None,
     ) -> list[Ranked]:
-        """The candidates as effects or as causes of `text`, best first. A `Path` is read as a file of them.
+        """The candidates as effects or as causes of `text`, best first.
 
+        A `Path` is read as a file of them, and what `load_cache` returns stands for all that it holds.
         Only the `shortlist` candidates nearest to `text` are scored, and the others follow them, nearest
-        first. 0 scores all. By default a ready model scores 50, or `top_k`, when there are over 200.
+        first. 0 scores all. By default a ready model scores 50, or `top_k`, of a long list.
+        `progress(done, total)` is called after each step of the search, and then of the scoring.
         """
         if relation not in ("cause", "effect"):
             raise UserError(f"unknown relation {relation!r}; expected cause or effect")
@@ -220,55 +226,109 @@ class CausalScorer:
                 raise UserError(f"{name} cannot be below 0")
         if fault := text_fault(text):
             raise UserError(f"the text {fault}")
-        rows = []
-        if isinstance(candidates, os.PathLike):
-            rows = list(read_sentences(candidates))
-            candidates = [row.text for row in rows]
-        places: dict[str, list[int]] = {}
-        for index, other in enumerate(checked_texts(candidates, "candidates")):
-            places.setdefault(other, []).append(index)
-        size = self._nearest.shortlist_size(shortlist, len(places), top_k)
-        with self._progress(len(places), "sentence") as bar:
-            # Sorted, so that neither a tie nor a batch's rounding depends on the order that they came in.
-            chosen, others = self._nearest.split(text, sorted(places), size, bar)
-        pairs = number_pairs((text, other) if relation == "effect" else (other, text) for other in chosen)
-        indices = [places[other][0] for other in chosen]
-        cut = self._check_lengths(pairs, "the text with candidates[{}]".format, truncate, indices)
-        with self._progress(len(chosen)) as bar:
-            scores = self._run(pairs, bar)[:, LABELS.index(CAUSE)]
+        candidates, cells = self._with_cells(candidates)
+        with running(self.precision), self._progress(None, "sentence", progress) as bar:
+            chosen, others = self._nearest.split(text, candidates, shortlist, top_k, bar)
+        scores, cut = self._score_candidates(text, chosen, relation, truncate, progress)
         results = itertools.chain(
             ((chosen[at], float(scores[at]), cut[at], True) for at in np.argsort(-scores, kind="stable")),
             ((other, 0.0, False, False) for other in others),
         )
         ranked = (
-            Ranked(index, *result, rows[index].columns if rows else {})
-            for result in results
-            for index in places[result[0]]
+            Ranked(index, candidate.text, score, is_cut, is_scored, columns)
+            for candidate, score, is_cut, is_scored in results
+            for index in candidate.places
+            for columns in cells(index)
         )
         return list(itertools.islice(ranked, top_k))
 
     @property
     def can_cache(self) -> bool:
-        """Whether the model encodes each sentence alone, which `save_cache` and `load_cache` need."""
-        return self._runner.store is not None
+        """Whether the model has something to keep of a single sentence, which a cache file needs."""
+        return (self._runner.store or self._nearest.own) is not None
 
-    def save_cache(self, path: PathLike, sentences: Iterable[str]) -> None:
-        """Add these sentences' encodings to a file, for `load_cache`. Another model's cache is replaced."""
-        texts, store = list(dict.fromkeys(checked_texts(sentences, "sentences"))), self._store()
-        file = store.open_for_saving(path)
-        with torch.inference_mode(), self._progress(len(texts), "sentence") as bar:
-            for start in range(0, len(texts), _TILE_SENTENCES):
-                store.save(file, chunk := texts[start : start + _TILE_SENTENCES])
-                bar.update(len(chunk))
+    def save_cache(
+        self,
+        path: PathLike,
+        sentences: Iterable[str] | Iterable[Listed] | os.PathLike[str],
+        *,
+        states: bool = True,
+        truncate: bool | None = None,
+    ) -> None:
+        """Add these candidates to a file, for `load_cache`. Another model's cache is replaced.
+
+        A `Path` is read as a file of them, and a table's other columns are kept. Without `states`, only
+        embeddings are kept: the file is a tenth of the size, and each query encodes its shortlist.
+        """
+        embedder = self._cached_embedder()
+        if isinstance(sentences, os.PathLike):
+            sentences = read_sentences(sentences)
+        refuse_other_than_texts(sentences, "sentences")
+        count = operator.length_hint(sentences)
+
+        def check(texts: Sequence[str], start: int) -> None:
+            checked_texts(texts, "sentences", start)
+            if not (self._truncates if truncate is None else truncate) and (long := embedder.too_long(texts)):
+                text, place = texts[long[0]], start + long[0]
+                [fault] = faults_past(embedder.window, embedder.lengths([text]))
+                raise TextTooLongError(f"sentences[{place}] ({excerpt(text)})", place, str(fault))
+
+        rows = ((row.text, row.columns) if isinstance(row, Listed) else (row, {}) for row in sentences)
+        # Input that is bad from its start must not cost an earlier file.
+        first_rows, remaining = more_itertools.spy(rows, cache_building.STEP)
+        check([text for text, _ in first_rows], 0)
+        layout = embedder.layout if states else NO_STATES
+        file = CacheFile.open_or_create(path, embedder.fingerprint, layout, count)
+        with running(self.precision), self._progress(count or None, "sentence") as bar:
+            cache_building.add_candidates(file, embedder, remaining, check, bar, states=states)
 
     def load_cache(self, path: PathLike) -> CacheFile:
         """Look sentences up in this file from now on. Raises `StaleCacheError` if other weights made it."""
-        return self._store().open(path)
+        embedder = self._cached_embedder()
+        embedder.file = file = CacheFile(path, embedder.fingerprint)
+        return file
 
-    def _store(self) -> SentenceStore:
-        if self._runner.store is None:
+    def _cached_embedder(self) -> Embedder:
+        if (embedder := self._runner.store or self._nearest.own) is None:
             raise UserError("this model has no encoding of a single sentence, so there is nothing to cache")
-        return self._runner.store
+        return embedder
+
+    def _with_cells(
+        self, candidates: Iterable[str] | os.PathLike[str] | CacheFile
+    ) -> tuple[Iterable[str] | CacheFile, Callable[[int], Sequence[Mapping[str, Any]]]]:
+        """The candidates, and what gives the other cells of each row that holds the one at an index."""
+        if isinstance(candidates, CacheFile):
+            embedder = self._cached_embedder()
+            candidates.require(embedder.fingerprint)
+            embedder.file = candidates
+            return candidates, candidates.cells
+        if isinstance(candidates, os.PathLike):
+            rows = list(read_sentences(candidates))
+            return [row.text for row in rows], lambda index: [rows[index].columns]
+        return candidates, lambda _: [{}]
+
+    def _score_candidates(
+        self,
+        text: str,
+        chosen: Sequence[Candidate],
+        relation: str,
+        truncate: bool | None,
+        report: Report | None,
+    ) -> tuple[Scores, list[bool]]:
+        """In steps, so that the tokens of only so many are held. All are checked before any is scored."""
+        size = _WHOLE_PAIRS_PER_REPORT if report and self._runner.store is None else _CANDIDATES_PER_STEP
+        steps = list(more_itertools.sliced(chosen, size))
+
+        def pairs(step: Sequence[Candidate]) -> Numbered:
+            texts = (other.text for other in step)
+            return number_pairs((text, other) if relation == "effect" else (other, text) for other in texts)
+
+        name, cut, scores = "the text with candidates[{}]".format, [], [np.empty(0, np.float32)]
+        for step in steps:
+            cut += self._check_lengths(pairs(step), name, truncate, [other.places[0] for other in step])
+        with self._progress(len(chosen), report=report) as bar:
+            scores += [self._run(pairs(step), bar)[:, LABELS.index(CAUSE)] for step in steps]
+        return np.concatenate(scores), cut
 
     def _faults(self, pairs: Numbered) -> list[str | None]:
         return self.network.length_faults(*pairs) if pairs[0] else []
@@ -293,20 +353,13 @@ class CausalScorer:
         with self._progress(len(cut)) as bar:
             return self._run(pairs, bar, embed=embed), cut
 
-    @torch.inference_mode()
-    def _run(self, pairs: Numbered, bar: tqdm, *, embed: bool = False) -> Scores:
+    def _run(self, pairs: Numbered, bar: Progress, *, embed: bool = False) -> Scores:
         result = np.empty((len(pairs[1]), self._runner.embedding_width if embed else len(LABELS)), np.float32)
-        if len(result):
-            for places, rows in self._runner.run(*pairs, embed=embed):
+        with running(self.precision):
+            for places, rows in self._runner.run(*pairs, embed=embed) if len(result) else ():
                 result[places] = rows.float().cpu().numpy()
                 bar.update(len(places))
         return result
 
-    def _progress(self, total: int, unit: str = "pair") -> tqdm:
-        return _ProgressBar(
-            total=total,
-            unit=unit,
-            delay=_SECONDS_BEFORE_PROGRESS,
-            leave=False,
-            disable=not self._shows_progress,
-        )
+    def _progress(self, total: int | None, unit: str = "pair", report: Report | None = None) -> Progress:
+        return Progress(total, unit, shown=self._shows_progress, report=report)

@@ -1,29 +1,69 @@
 """Gives each sentence's encoding: from memory, from a cache file, or from the encoder."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from cer_plugin.files.text import PathLike
-from cer_plugin.nn.packing import Packed
+from cer_plugin.nn.classifier import ClassifierNetwork
+from cer_plugin.nn.packing import Indices, Packed
 from cer_plugin.nn.siamese import SiameseEncoder
 from cer_plugin.scoring.batching import by_length
 from cer_plugin.scoring.cache import SentenceCache
-from cer_plugin.scoring.cache_file import CacheFile, Key
+from cer_plugin.scoring.cache_file import COMPACT, EXACT, NO_STATES, CacheFile, Key
+from cer_plugin.scoring.compact import Vectors, compact, expand
+from cer_plugin.scoring.embedders import Embedder, States, fingerprint_of, raw_bytes
 
 
-class SentenceStore:
-    def __init__(self, encoder: SiameseEncoder, cache: SentenceCache, batch_tokens: int) -> None:
-        self._encoder, self._cache, self._batch_tokens = encoder, cache, batch_tokens
-        self._file: CacheFile | None = None
+class SentenceStore(Embedder):
+    """A sentence's embedding is the normalised mean of its states."""
 
-    def encode(self, sentences: Sequence[str], ids: Sequence[Sequence[int]]) -> list[Tensor]:
+    def __init__(self, network: ClassifierNetwork, cache: SentenceCache, batch_tokens: int) -> None:
+        self._encoder: SiameseEncoder = network.encoder  # type: ignore[assignment]
+        self._cache, self._batch_tokens = cache, batch_tokens
+        encoder = self._encoder
+        self.width, self.window = encoder.shape.width, encoder.tokenizer.window
+        self._dtype = encoder.embeddings.norm.weight.dtype
+        is_appended = encoder.pair_layers > 0 and encoder.single_layers == encoder.shape.layers
+        self.is_sentence_embedding = is_appended and network.head.similarity > 0
+        """Whether the states are the top of a backbone that was trained for cosines."""
+        # Lower layers have a few huge numbers, which would cost the others their precision.
+        self.layout = COMPACT if self.is_sentence_embedding and self._dtype == torch.float32 else EXACT
+
+    @cached_property
+    def fingerprint(self) -> str:
+        encoder, shape = self._encoder, self._encoder.shape
+        settings = (encoder.single_layers, encoder.readout, shape.heads, shape.activation, shape.norm_epsilon)
+        return fingerprint_of(encoder, f"{settings}{encoder.tokenizer.to_str()}")
+
+    def lengths(self, sentences: Sequence[str]) -> Indices:
+        return self._encoder.tokenizer.lengths(sentences)
+
+    def embed(self, sentences: Sequence[str]) -> Vectors:
+        return _means(self._encode(sentences, self._encoder.tokenizer(sentences), self.file))
+
+    def pack(self, sentences: Sequence[str], ids: Sequence[Sequence[int]]) -> Packed:
+        return self._encoder.prepare(Packed.of_tensors(self._encode(sentences, ids, self.file)))
+
+    def entries(self, sentences: Sequence[str], file: CacheFile, *, states: bool) -> tuple[Vectors, States]:
+        ids = self._encoder.tokenizer(sentences)
+        encoded = self._encode(sentences, ids, file)
+        if not states or file.layout == NO_STATES:
+            return _means(encoded), []
+        rows = (
+            compact(each.cpu().numpy()) if file.layout == COMPACT else raw_bytes(each) for each in encoded
+        )
+        keys = map(self._key, sentences, ids)
+        return _means(encoded), [(key, row.tobytes()) for key, row in zip(keys, rows, strict=True)]
+
+    def _encode(
+        self, sentences: Sequence[str], ids: Sequence[Sequence[int]], file: CacheFile | None
+    ) -> list[Tensor]:
         """A (tokens, width) tensor for each of these distinct sentences."""
-        states = {index: self._stored(sentence, ids[index]) for index, sentence in enumerate(sentences)}
+        states = {index: self._stored(sentence, ids[index], file) for index, sentence in enumerate(sentences)}
         found = {index: tensor for index, tensor in states.items() if tensor is not None}
         missing = np.array([index for index in states if index not in found], dtype=np.int64)
         for batch in by_length(np.array([len(ids[index]) for index in missing]), self._batch_tokens):
@@ -34,44 +74,21 @@ class SentenceStore:
                 self._cache.put(sentences[index], tensor)
         return [found[index] for index in states]
 
-    def pack(self, sentences: Sequence[str], ids: Sequence[Sequence[int]]) -> Packed:
-        return self._encoder.prepare(Packed.of_tensors(self.encode(sentences, ids)))
-
-    def _stored(self, sentence: str, ids: Sequence[int]) -> Tensor | None:
+    def _stored(self, sentence: str, ids: Sequence[int], file: CacheFile | None) -> Tensor | None:
         states = self._cache.get(sentence)
-        if states is None and self._file is not None and (saved := self._file.get(self._key(sentence, ids))):
-            flat = torch.frombuffer(bytearray(saved), dtype=self._encoder.embeddings.norm.weight.dtype)
-            return flat.view(-1, self._encoder.shape.width).to(self._encoder.device)
-        return states
+        if states is not None or file is None or not (saved := file.get(self._key(sentence, ids))):
+            return states
+        if file.layout == COMPACT:
+            return torch.from_numpy(expand(saved, self.width)).to(self._encoder.device)
+        return (
+            torch.frombuffer(bytearray(saved), dtype=self._dtype)
+            .view(-1, self.width)
+            .to(self._encoder.device)
+        )
 
     def _key(self, sentence: str, ids: Sequence[int]) -> Key:
         return sentence if len(ids) <= self._encoder.tokenizer.max_tokens else sentence.encode()
 
-    def open(self, path: PathLike) -> CacheFile:
-        self._file = CacheFile(path, self._fingerprint)
-        return self._file
 
-    def open_for_saving(self, path: PathLike) -> CacheFile:
-        return CacheFile.open_or_create(path, self._fingerprint)
-
-    def save(self, file: CacheFile, sentences: Sequence[str]) -> None:
-        """Encode and add those that `file` lacks."""
-        tokenized = zip(sentences, self._encoder.tokenizer(sentences), strict=True)
-        new = {text: ids for text, ids in tokenized if not file.has(self._key(text, ids))}
-        encoded = zip(new, self.encode(list(new), list(new.values())), strict=True)
-        file.add((self._key(text, new[text]), _bytes(states).tobytes()) for text, states in encoded)
-
-    @cached_property
-    def _fingerprint(self) -> str:
-        """Of all that an encoding depends on. The weights are in their running precision by now."""
-        encoder, shape = self._encoder, self._encoder.shape
-        settings = (encoder.single_layers, encoder.readout, shape.heads, shape.activation, shape.norm_epsilon)
-        digest = hashlib.sha256(f"{settings}{encoder.tokenizer.to_str()}".encode())
-        for name, tensor in encoder.state_dict().items():
-            digest.update(name.encode())
-            digest.update(_bytes(tensor).data)
-        return digest.hexdigest()
-
-
-def _bytes(tensor: Tensor) -> np.ndarray:
-    return tensor.cpu().contiguous().view(torch.uint8).numpy()
+def _means(states: Sequence[Tensor]) -> Vectors:
+    return functional.normalize(torch.stack([each.float().mean(0) for each in states])).cpu().numpy()

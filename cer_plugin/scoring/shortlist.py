@@ -1,75 +1,159 @@
 """Orders candidates by a sentence embedding, so that only the nearest need to be scored in full."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
+import more_itertools
 import numpy as np
 import torch
-from tqdm import tqdm
 
 from cer_plugin.nn.connective.network import ConnectiveNetwork
-from cer_plugin.nn.connective.similarity import SimilarityWitness
-from cer_plugin.nn.network import PairNetwork
-from cer_plugin.nn.packing import Indices
 from cer_plugin.scoring.cache import SentenceCache
+from cer_plugin.scoring.cache_file import CacheFile
+from cer_plugin.scoring.candidate_list import CandidateList, LastCandidates
+from cer_plugin.scoring.compact import Vectors, expand
+from cer_plugin.scoring.embedders import Embedder, WitnessEmbedder
+from cer_plugin.scoring.progress import Progress
 from cer_plugin.scoring.ready.loading import load_embedder
+from cer_plugin.scoring.runners import PlainRunner
+from cer_plugin.scoring.vector_index import Codes, codes_of
 
 DEFAULT_SHORTLIST = 50
 MOST_SCORED_BY_DEFAULT = 200
-"""A ready model on a CPU takes half a minute for this many."""
+"""`base` on a CPU takes half a minute for this many."""
+MOST_CHEAP_PAIRS_BY_DEFAULT = 1000
+"""The same limit for `fast`, which takes a fraction of a second once they are encoded."""
+FEWEST_INDEXED = 1000
+"""Up to this many candidates, comparing the text with each is as quick as the index."""
 
-_SENTENCES_PER_STEP = 2048
+_SENTENCES_PER_STEP = 512
+
+
+class Candidate(NamedTuple):
+    text: str
+    places: list[int]
+    """In the caller's list, or in the cache file."""
+
+
+Split = tuple[list[Candidate], Iterable[Candidate]]
+"""Those to score, sorted by text, and then others, nearest first."""
 
 
 class NearestSentences:
     """Uses the network's own embedding. For a network that has none, it loads that of the ready models."""
 
-    def __init__(self, network: PairNetwork, device: torch.device, cache_bytes: int, progress: bool) -> None:
-        self._embedder: SimilarityWitness | None = None
+    def __init__(
+        self, runner: PlainRunner, cache: SentenceCache, device: torch.device, progress: bool
+    ) -> None:
+        network = runner.network
+        self.own: Embedder | None = None
         if isinstance(network, ConnectiveNetwork):
-            self._embedder = network.witnesses["similarity_model"]
-        self._is_built_in = self._embedder is not None
-        self._device, self._progress = device, progress
-        self._cache = SentenceCache(cache_bytes)
+            self.own = WitnessEmbedder(network.witnesses["similarity_model"])
+        elif runner.store is not None and runner.store.is_sentence_embedding:
+            self.own = runner.store
+        self._runner = runner
+        self._embedder, self._lists = self.own, LastCandidates()
+        self._cache, self._device, self._progress = cache, device, progress
 
     @property
-    def embedder(self) -> SimilarityWitness:
+    def embedder(self) -> Embedder:
         if self._embedder is None:
-            self._embedder = load_embedder(self._progress).to(self._device)
+            self._embedder = WitnessEmbedder(load_embedder(self._progress).to(self._device))
         return self._embedder
 
-    def shortlist_size(self, asked: int | None, candidates: int, top_k: int | None) -> int:
+    def split(
+        self,
+        text: str,
+        candidates: Iterable[str] | CacheFile,
+        asked: int | None,
+        top_k: int | None,
+        bar: Progress,
+    ) -> Split:
+        """The others reach to `top_k`. Without it, they are all the rest of a list, and none of a file."""
+        if not isinstance(candidates, CacheFile):
+            listed = self._lists.prepared(candidates)
+            size = self._size(asked, len(listed.texts), top_k)
+            return self._split_list(text, listed, size, len(listed.texts) if top_k is None else top_k, bar)
+        count = len(candidates)
+        size = self._size(asked, count, top_k)
+        if size < count and self.own is not None and candidates.version > 1:
+            return self._split_file(text, candidates, count, size, top_k or 0)
+        return self._split_list(text, self._lists.prepared(candidates.texts()), size, top_k or 0, bar)
+
+    def _size(self, asked: int | None, count: int, top_k: int | None) -> int:
         """How many of this many distinct candidates are scored in full."""
-        if asked is None and self._is_built_in and candidates > MOST_SCORED_BY_DEFAULT:
+        # A classifier with dearer pairs scores all: nothing says that its embedding keeps its best answers.
+        limit = MOST_SCORED_BY_DEFAULT if self._runner.store is None else np.inf
+        limit = MOST_CHEAP_PAIRS_BY_DEFAULT if self._runner.has_cheap_pairs else limit
+        if asked is None and self.own is not None and count > limit:
             asked = max(DEFAULT_SHORTLIST, top_k or 0)
-        return min(asked or candidates, candidates)
+        return min(asked or count, count)
 
-    def split(self, text: str, sentences: list[str], size: int, bar: tqdm) -> tuple[list[str], list[str]]:
-        """Those to score, and the rest, nearest first. One that the embedding had to cut is not ruled out."""
-        if size == len(sentences):
-            return sentences, []
-        order = self._order(text, sentences, bar).tolist()
-        chosen = {*order[:size], *self._too_long_to_embed(sentences)}
-        return [sentences[at] for at in sorted(chosen)], [sentences[at] for at in order if at not in chosen]
+    def _split_list(self, text: str, listed: CandidateList, size: int, reach: int, bar: Progress) -> Split:
+        """One that the embedding had to cut is not ruled out."""
+        texts = listed.texts
 
-    def _too_long_to_embed(self, sentences: Sequence[str]) -> list[int]:
-        # A token has at least a byte, and wording adds a few, so most sentences need not be tokenised.
-        window, only = self.embedder.window, np.zeros(1, dtype=np.int64)
-        long = (place for place, text in enumerate(sentences) if len(text.encode()) > window // 2)
-        return [place for place in long if self.embedder.lengths([sentences[place]], only, only)[0] > window]
+        def candidates(numbers: Iterable[int]) -> Iterator[Candidate]:
+            return (Candidate(texts[number], listed.places(number)) for number in numbers)
 
-    @torch.inference_mode()
-    def _order(self, text: str, sentences: Sequence[str], bar: tqdm) -> Indices:
-        query, cosines = self._vectors([text])[0], np.empty(len(sentences), np.float32)
-        for start in range(0, len(sentences), _SENTENCES_PER_STEP):
-            some = sentences[start : start + _SENTENCES_PER_STEP]
-            cosines[start : start + len(some)] = self._vectors(some) @ query
+        def read(numbers: Sequence[int]) -> tuple[list[str], Vectors]:
+            some = [texts[number] for number in numbers]
+            vectors = self._vectors(some)
             bar.update(len(some))
-        return np.argsort(-cosines, kind="stable")
+            return some, vectors
 
-    def _vectors(self, sentences: Sequence[str]) -> torch.Tensor:
-        known = {text: vector for text in sentences if (vector := self._cache.get(text)) is not None}
+        def codes(start: int, stop: int) -> Codes:
+            steps = more_itertools.chunked(range(start, stop), _SENTENCES_PER_STEP)
+            return np.concatenate([codes_of(read(step)[1]) for step in steps])
+
+        if size == len(texts):
+            return list(candidates(range(size))), []
+        bar.total = len(texts)
+        if listed.too_long is None:
+            listed.too_long = self.embedder.too_long(texts)
+        nearest = self._nearest(text, listed, len(texts), max(size, reach), codes, read)
+        chosen = {*(number for _, number in nearest[:size]), *listed.too_long}
+        return list(candidates(sorted(chosen))), candidates(n for _, n in nearest if n not in chosen)
+
+    def _split_file(self, text: str, file: CacheFile, count: int, size: int, reach: int) -> Split:
+        def read(numbers: Sequence[int]) -> tuple[Sequence[str], Vectors]:
+            texts, vectors = zip(*file.candidates(numbers), strict=True)
+            return texts, expand(b"".join(vectors), self.embedder.width)
+
+        found = self._nearest(text, file, count, max(size, reach), file.codes, read)
+        nearest = [Candidate(other, [number]) for other, number in found]
+        return sorted(nearest[:size]), nearest[size:]
+
+    def _nearest(
+        self,
+        text: str,
+        source: CandidateList | CacheFile,
+        count: int,
+        wanted: int,
+        codes: Callable[[int, int], Codes],
+        read: Callable[[Sequence[int]], tuple[Sequence[str], Vectors]],
+    ) -> list[tuple[str, int]]:
+        """The text and number of the `wanted` nearest. The index proposes, and exact cosines decide."""
+        query = self.embedder.embed([text])[0]
+        numbers: Sequence[int] = range(count)
+        if count > max(FEWEST_INDEXED, 2 * wanted):
+            numbers = source.index.search(query, wanted, count, codes, self._cache).tolist()
+        found: list[tuple[float, str, int]] = []
+        for some in more_itertools.chunked(numbers, _SENTENCES_PER_STEP):
+            texts, vectors = read(some)
+            # Row by row: a matrix product would round a row according to its place.
+            found += zip((-(vectors * query).sum(1)).tolist(), texts, some, strict=True)
+        return [(other, number) for _, other, number in itertools.islice(sorted(found), wanted)]
+
+    def _vectors(self, sentences: Sequence[str]) -> Vectors:
+        embedder, cache = self.embedder, self._cache
+        known = {text: kept.numpy() for text in sentences if (kept := cache.get(text, "vector")) is not None}
+        if embedder.file is not None:
+            stored = embedder.file.vectors([text for text in sentences if text not in known])
+            known.update(zip(stored, expand(b"".join(stored.values()), embedder.width), strict=True))
         if new := [text for text in sentences if text not in known]:
-            for text, vector in zip(new, self.embedder.embed(new).cpu(), strict=True):
+            for text, vector in zip(new, embedder.embed(new), strict=True):
                 known[text] = vector
-                self._cache.put(text, vector)
-        return torch.stack([known[text] for text in sentences])
+                cache.put(text, torch.from_numpy(vector), "vector")
+        return np.stack([known[text] for text in sentences])

@@ -1,7 +1,12 @@
 import pytest
+import torch
 from allennlp.models.archival import load_archive
 
 from cer_plugin import CausalScorer
+from cer_plugin.nn.classifier import ClassifierNetwork
+from cer_plugin.nn.head import RelationHead
+from cer_plugin.nn.pretrained.families import load_pretrained
+from cer_plugin.nn.saved import save_network
 
 
 @pytest.fixture(scope="session")
@@ -15,6 +20,21 @@ def archives(train_config, pair_archive):
         return trained[name]
 
     return archive
+
+
+@pytest.fixture(scope="session")
+def tiny_fast(tiny_bert, tmp_path_factory):
+    """An exported folder with the build of the ready model `fast`, untrained."""
+    torch.manual_seed(0)
+    head = {"consistent": True, "calibrated": True, "similarity": 8.0}
+    encoder = {"type": "mutual", "layers": 1, "mode": "append", "readout": "start"}
+    network = ClassifierNetwork.from_settings(load_pretrained(str(tiny_bert)), {"encoder": encoder, **head})
+    network.head = RelationHead(network.encoder, **head)
+    network.encoder.layers[-1].apply(
+        lambda part: isinstance(part, torch.nn.Linear) and part.weight.data.mul_(10)
+    )
+    save_network(network, folder := tmp_path_factory.mktemp("fast") / "model")
+    return folder
 
 
 @pytest.fixture

@@ -59,8 +59,8 @@ def test_another_precision_makes_it_stale(model, saved):
 
 
 def test_a_newer_format_is_refused_by_name(scorer, saved):
-    execute(saved, "UPDATE cer_cache SET format_version = 2")
-    with pytest.raises(InputError, match="sentence cache format version 2"):
+    execute(saved, "UPDATE cer_cache SET format_version = 3")
+    with pytest.raises(InputError, match="sentence cache format version 3"):
         scorer.load_cache(saved)
 
 

@@ -31,6 +31,23 @@ def test_an_int8_row_does_not_depend_on_its_batch_mates():
     torch.testing.assert_close(layer(rows)[:1], layer(rows[:1]))
 
 
+def test_attention_in_int8_does_not_depend_on_padding_to_the_last_bit():
+    torch.manual_seed(0)
+    query, key, value = torch.randn(3, 2, 4, 70, 32)
+    attend = torch.nn.functional.scaled_dot_product_attention
+    with precision.running("int8"):
+        padded = attend(query, key, value, torch.arange(70)[None] < 21)[:1, :, :1]
+        assert torch.equal(padded, attend(query[:1, :, :1], key[:1, :, :21], value[:1, :, :21]))
+        assert torch.equal((query @ key.mT)[:1, :, :1], query[:1, :, :1] @ key[:1].mT)
+
+
+@pytest.mark.parametrize("model", ["tiny_fast", "connective_archive"])
+def test_an_int8_score_does_not_depend_on_its_batch(model, sentences, request):
+    scorer = CausalScorer.load(request.getfixturevalue(model), "cpu", "int8", cache_megabytes=0)
+    alone = [[scorer.score([(first, second)])[0] for second in sentences] for first in sentences]
+    np.testing.assert_allclose(scorer.score_all(sentences), alone, atol=1e-6)
+
+
 def test_int8_does_not_overflow_without_vnni():
     program = (
         "import torch; from cer_plugin.scoring.int8 import Int8Linear\n"

@@ -11,7 +11,7 @@ from cer_plugin import CausalScorer
 from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.errors import UserError
 from cer_plugin.records import Pair
-from cer_plugin.scoring import runners
+from cer_plugin.scoring import progress, runners
 from cer_plugin.scoring import scorer as scorer_module
 
 WORDS = ["the", "river", "rose", "fuse", "blew", "hall", "dark", "zebra", "naïve", "42", ",", ".", "rain"]
@@ -111,7 +111,7 @@ def test_threads_share_a_scorer(model, sentences):
 
 
 def test_long_work_shows_progress(scorer, sentences, monkeypatch, capsys):
-    monkeypatch.setattr(scorer_module, "_SECONDS_BEFORE_PROGRESS", 0)
+    monkeypatch.setattr(progress, "_SECONDS_BEFORE_BAR", 0)
     scorer.score_all(sentences)
     assert "/25" in capsys.readouterr().err
 

@@ -7,6 +7,7 @@ import pytest
 
 from cer_plugin import CausalScorer
 from cer_plugin.cli import main
+from cer_plugin.errors import UserError
 from cer_plugin.nn.connective.similarity import SimilarityWitness
 from cer_plugin.scoring import shortlist
 from cer_plugin.scoring.scorer import TextTooLongError
@@ -105,3 +106,34 @@ def test_a_tables_other_columns_come_back(ready, connective_archive, save, capsy
     assert [(row["Case ID"], row["input_score"], row["scored"]) for row in rows] == [
         (f"c{item.index}", "x", item.scored) for item in ranked
     ]
+
+
+def test_progress_is_reported_and_can_stop_the_work(ready):
+    reports = []
+    ready.rank(TEXT, CANDIDATES, shortlist=4, progress=lambda *report: reports.append(report))
+    assert reports == [(12, 12), (4, 4)]
+    with pytest.raises(ZeroDivisionError):
+        ready.rank(TEXT, CANDIDATES, progress=lambda done, total: done / 0)
+
+
+def test_fast_shortlists_by_its_own_states(tiny_fast, monkeypatch):
+    monkeypatch.setattr(shortlist, "load_embedder", None)
+    monkeypatch.setattr(shortlist, "MOST_CHEAP_PAIRS_BY_DEFAULT", 10)
+    monkeypatch.setattr(shortlist, "DEFAULT_SHORTLIST", 3)
+    fast = CausalScorer.load(tiny_fast, "cpu")
+    encoder = fast.network.encoder
+    means = [states.mean(0) for states in encoder.encode(encoder.tokenizer([TEXT, *CANDIDATES])).split()]
+    nearest = np.argsort([-(mean @ means[0] / mean.norm()).item() for mean in means[1:]]).tolist()
+    ranked = fast.rank(TEXT, CANDIDATES)
+    assert {item.index for item in ranked if item.scored} == set(nearest[:3])
+    assert [item.index for item in ranked[3:]] == nearest[3:]
+
+
+def test_a_list_that_was_changed_in_place_is_read_again(scorer):
+    given = list(CANDIDATES)
+    scorer.rank(TEXT, given)
+    given[3] = "Go."
+    assert {item.index: item.text for item in scorer.rank(TEXT, given)} == dict(enumerate(given))
+    given[3] = pd.NA
+    with pytest.raises(UserError, match=r"candidates\[3\] must be text"):
+        scorer.rank(TEXT, given)
