@@ -21,5 +21,6 @@ import cer_plugin.predictors.anli
 import cer_plugin.predictors.arct
 import cer_plugin.predictors.ensemble
 import cer_plugin.predictors.sentence_pair
+import cer_plugin.training.batches
 import cer_plugin.training.optimisation
 import cer_plugin.training.trainer

@@ -67,7 +67,8 @@ class Pretrained(BackboneSource):
 class Scratch(BackboneSource):
     """A new Transformer over the training data's words.
 
-    The width defaults to that of `vectors_file`, and the heads to the paper's five if they divide it.
+    The width defaults to that of `vectors_file`, and may be more. The heads default to the paper's five,
+    if they divide it.
     """
 
     def __init__(
@@ -77,7 +78,11 @@ class Scratch(BackboneSource):
         heads: int | None = None,
         feedforward_width: int | None = None,
         vectors_file: str | None = None,
+        attention_dropout: float = 0.1,
     ) -> None:
+        if not 0 <= attention_dropout < 1:
+            raise UserError(f"attention_dropout is {attention_dropout}; expected at least 0 and less than 1")
+        self._attention_dropout = attention_dropout
         self._layers, self._width, self._heads = layers, width, heads
         self._feedforward_width = feedforward_width
         self._vectors_file = vectors_file
@@ -93,9 +98,10 @@ class Scratch(BackboneSource):
         if self._vectors_file is None:
             logger.warning(NO_VECTORS)
         else:
-            width = vector_width(self._vectors_file)
-            if self._width not in (None, width):
-                raise UserError(f"width is {self._width}, but {self._vectors_file} has vectors of {width}")
+            given = vector_width(self._vectors_file)
+            width = self._width or given
+            if width < given:
+                raise UserError(f"width is {width}, but {self._vectors_file} has vectors of {given}")
             vectors = training_vectors(self._vectors_file, words)
         return Backbone.from_scratch(
             words,
@@ -104,4 +110,5 @@ class Scratch(BackboneSource):
             heads=self._heads or next(heads for heads in (5, 4, 2, 1) if width % heads == 0),
             feedforward_width=self._feedforward_width,
             vectors=vectors,
+            attention_dropout=self._attention_dropout,
         )

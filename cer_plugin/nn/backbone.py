@@ -36,6 +36,7 @@ class Backbone:
         heads: int = 5,
         feedforward_width: int | None = None,
         vectors: Mapping[str, np.ndarray] | None = None,
+        attention_dropout: float = 0.1,
     ) -> "Backbone":
         if min(width, layers, heads) < 1 or width % heads:
             raise UserError(f"cannot build {layers} layers of width {width} with {heads} heads of equal size")
@@ -48,10 +49,12 @@ class Backbone:
             layers=layers,
             heads=heads,
             feedforward_width=feedforward_width or 4 * width,
+            attention_dropout=attention_dropout,
         )
         if not vectors:
             return cls(shape, pieces, special)
         known = torch.from_numpy(np.stack(list(vectors.values())))
+        known = torch.nn.functional.pad(known, (0, width - known.shape[1]))
         # Scaled to the other embeddings' spread, or positions and segments would be drowned in the sum.
         table = torch.randn(shape.vocabulary, width) * INITIAL_SPREAD
         table[[pieces.token_to_id(word) for word in vectors]] = known * (INITIAL_SPREAD / known.std())
