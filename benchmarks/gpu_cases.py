@@ -73,6 +73,8 @@ CASES = [
     MUTUAL,
     _SEGMENT,
     Case("pair_classifier", "causal", backbone="mpnet"),
+    Case("pair_classifier", "roberta_mul", backbone="modernbert"),
+    Case("pair_classifier", "roberta", backbone="deberta_v3"),
     Case("pair_classifier", "transformer_full", overrides=_SMALL_SCRATCH),
     Case("student", "distil", overrides={"model.teacher": None, "model.calibrated": False}),
     Case("sentence_probe", "sentence_probe"),

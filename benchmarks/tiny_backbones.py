@@ -28,12 +28,18 @@ _DEBERTA = {
     "pos_att_type": ["p2c", "c2p"],
     "pooler_hidden_size": 32,
 }
+_MODERNBERT = {
+    "local_attention": 8,
+    **{f"{name}_token_id": 0 for name in ("pad", "bos", "eos", "cls", "sep")},
+}
 _KINDS = {
     "bert": ("bert", "AutoModel", {}),
     "mpnet": ("mpnet", "AutoModel", {}),
     "masked": ("roberta", "AutoModelForMaskedLM", {"pad_token_id": 0}),
     "nli": ("bert", "AutoModelForSequenceClassification", NLI),
     "deberta": ("deberta-v2", "AutoModelForSequenceClassification", NLI | _DEBERTA),
+    "deberta_v3": ("deberta-v2", "AutoModel", _DEBERTA | {"position_biased_input": False}),
+    "modernbert": ("modernbert", "AutoModel", _MODERNBERT),
 }
 
 

@@ -40,7 +40,7 @@ class BackboneSource(Registrable):
 
 @BackboneSource.register("pretrained")
 class Pretrained(BackboneSource):
-    """A BERT- or RoBERTa-family model, by its name on the Hugging Face hub or its folder.
+    """A model of one of the `FAMILIES`, by its name on the Hugging Face hub or its folder.
 
     `dropout` replaces its own rates. With `without_closing_stop`, a sentence's last punctuation is not read.
     """

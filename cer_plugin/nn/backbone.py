@@ -16,6 +16,7 @@ from cer_plugin.nn.layers import INITIAL_SPREAD, TransformerShape
 from cer_plugin.nn.tokenizer import SpecialTokens, word_pieces
 
 _SCRATCH_POSITIONS = 512
+_ONLY_FOR_OTHER_BLOCKS = ("block", "distance_vectors", "local_reaches")
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,11 @@ class Backbone:
 
     def save_structure(self, folder: Path) -> None:
         """Everything but the weights, which a model keeps with its own."""
+        shape = asdict(self.shape)
+        if self.shape.block == "bert":
+            shape = {key: value for key, value in shape.items() if key not in _ONLY_FOR_OTHER_BLOCKS}
         with open_atomic(folder / "backbone.json") as file:
-            json.dump({"shape": asdict(self.shape), "special": asdict(self.special)}, file, indent=2)
+            json.dump({"shape": shape, "special": asdict(self.special)}, file, indent=2)
         with open_atomic(folder / "tokenizer.json") as file:
             file.write(self.pieces.to_str())
 

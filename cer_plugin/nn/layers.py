@@ -1,6 +1,6 @@
 """BERT's embeddings and Transformer block, over packed tokens."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -35,6 +35,12 @@ class TransformerShape:
     attention_dropout: float = 0.1
     bias_reach: int = field(default=0, repr=False)  # The repr names caches of frozen states.
     """MPNet adds to a token's attention a number for each distance. Beyond this one, it stays the same."""
+    block: str = field(default="bert", repr=False)
+    """Which of `blocks.BLOCKS` the layers are. Only BERT's have embeddings for positions and segments."""
+    distance_vectors: int = field(default=0, repr=False)
+    """How many DeBERTa has. Long distances share one."""
+    local_reaches: Sequence[int] = field(default=(), repr=False)
+    """How far a token sees in each of ModernBERT's layers. 0 is no limit."""
 
 
 class Linear(nn.Linear):
@@ -77,6 +83,19 @@ class Embeddings(nn.Module):
         )
 
 
+class WordEmbeddings(nn.Module):
+    """For the families whose attention knows the positions."""
+
+    def __init__(self, shape: TransformerShape) -> None:
+        super().__init__()
+        self.words = _unset_embedding(shape.vocabulary, shape.width)
+        self.norm = nn.LayerNorm(shape.width, eps=shape.norm_epsilon)
+        self.dropout = Dropout(shape.dropout)
+
+    def forward(self, ids: Tensor, spans: Spans, segments: Tensor | None = None) -> Tensor:
+        return self.dropout(self.norm(self.words(ids)))
+
+
 class Update(nn.Module):
     """All that follows attention in a block. It treats each token alone."""
 
@@ -104,6 +123,7 @@ class Layer(nn.Module):
     def __init__(self, shape: TransformerShape) -> None:
         super().__init__()
         self.heads = shape.heads
+        self.scale: float = (shape.width // shape.heads) ** -0.5
         self.attention_dropout = shape.attention_dropout
         self.project = Linear(shape.width, 3 * shape.width)
         self.update = Update(shape)
@@ -120,18 +140,17 @@ class Layer(nn.Module):
     def attend(self, projected: Tensor, queries: Spans, keys: Spans) -> Tensor:
         """(tokens, 3 * width) -> (query tokens, width)."""
         is_self, keys = queries is keys, keys.as_keys
-        query, key, value = self._by_head(projected, queries, keys)
-        mask = self._mask(keys, is_self, query, key)
-        attended = self._attention(query, key, value, mask, scale=query.shape[-1] ** -0.5)
+        query, key, value = self._by_head(projected, queries, keys, is_self)
+        attended = self._attention(query, key, value, self._mask(keys, is_self, query, key))
         return queries.unpad(attended.transpose(1, 2).flatten(2))
 
     def attention_weights(self, hidden: Tensor, queries: Spans, keys: Spans) -> Tensor:
         """(spans, heads, queries, keys): the softmax that the fused kernel does not return."""
-        query, key, _ = self._by_head(self.project(hidden), queries, keys)
-        scores = query @ key.transpose(-1, -2) * query.shape[-1] ** -0.5
-        if self.bias_reach and queries is keys:
-            scores = scores + self._bias(query.shape[2], key.shape[2])
-        return (scores if keys.mask is None else scores.masked_fill(~keys.mask, -torch.inf)).softmax(-1)
+        query, key, _ = self._by_head(self.project(hidden), queries, keys, queries is keys)
+        scores = query @ key.transpose(-1, -2) * self.scale
+        if (mask := self._mask(keys, queries is keys, query, key)) is not None:
+            scores = scores + mask if mask.is_floating_point() else scores.masked_fill(~mask, -torch.inf)
+        return scores.softmax(-1)
 
     def read_start(self, hidden: Tensor, queries: Spans, keys: Spans) -> Tensor:
         """The block's output at each query span's first token alone, (spans, width).
@@ -148,12 +167,16 @@ class Layer(nn.Module):
         tokens = keys.pad(hidden)[:, None]
         mask = self._mask(keys, is_self, query[:, :, None], tokens)
         mask = mask if mask is None else mask.transpose(1, 2)  # Here the heads stand where queries do.
-        scale = query.shape[-1] ** -0.5
-        mixed = self._attention(folded.transpose(0, 1)[:, None], tokens, tokens, mask, scale=scale)[:, 0]
+        mixed = self._attention(folded.transpose(0, 1)[:, None], tokens, tokens, mask)[:, 0]
         attended = mixed.transpose(0, 1) @ value_weight.unflatten(0, (self.heads, -1)).transpose(1, 2)
         return self.update(attended.transpose(0, 1).flatten(1) + value_bias, start)
 
-    def _by_head(self, projected: Tensor, queries: Spans, keys: Spans) -> list[Tensor]:
+    def _read_start_unfolded(self, hidden: Tensor, queries: Spans, keys: Spans) -> Tensor:
+        """For a block whose keys depend on their positions. Only the update is spared."""
+        attended = self.attend(self.project(hidden), queries, keys)
+        return self.update(queries.first(attended), queries.first(hidden))
+
+    def _by_head(self, projected: Tensor, queries: Spans, keys: Spans, is_self: bool) -> list[Tensor]:
         """Queries, keys and values, each (spans, heads, longest, head width)."""
         width = projected.shape[1] // 3
         if queries is keys:
@@ -176,8 +199,6 @@ class Layer(nn.Module):
         distances = (places[:keys] - places[:queries, None]).clamp(-self.bias_reach, self.bias_reach)
         return self.distance_bias[None, :, distances + self.bias_reach]
 
-    def _attention(
-        self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, *, scale: float
-    ) -> Tensor:
+    def _attention(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
         dropout = self.attention_dropout if self.training else 0.0
-        return functional.scaled_dot_product_attention(query, key, value, mask, dropout, scale=scale)
+        return functional.scaled_dot_product_attention(query, key, value, mask, dropout, scale=self.scale)

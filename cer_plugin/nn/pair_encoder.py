@@ -8,7 +8,8 @@ from torch import Tensor, nn
 
 from cer_plugin.errors import UserError
 from cer_plugin.nn.backbone import Backbone
-from cer_plugin.nn.layers import Embeddings, Layer, randomise
+from cer_plugin.nn.blocks import build_embeddings, build_layers
+from cer_plugin.nn.layers import Layer, randomise
 from cer_plugin.nn.packing import Indices, Packed, Spans
 from cer_plugin.nn.tokenizer import SentenceTokenizer, check_max_tokens, sentence_faults
 
@@ -57,8 +58,8 @@ class PairEncoder(nn.Module):
         max_tokens = min(max_tokens, shape.positions)
         window = window or max(max_tokens, shape.positions // 2)
         self.tokenizer = SentenceTokenizer(backbone.pieces, backbone.special, max_tokens, window)
-        self.embeddings = Embeddings(shape)
-        self.layers = nn.ModuleList(Layer(shape) for _ in range(depth))
+        self.embeddings = build_embeddings(shape)
+        self.layers = nn.ModuleList(build_layers(shape, new_layers))
         if backbone.weights is not None:
             for name, part in self.named_modules():
                 if isinstance(part, nn.Linear | nn.Embedding) and f"{name}.weight" not in backbone.weights:

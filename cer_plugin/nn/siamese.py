@@ -50,6 +50,10 @@ class SiameseEncoder(PairEncoder):
         self.fully_connected = fully_connected
         self.output_width = 4 * self.shape.width
 
+    @property
+    def _is_read_out_only(self) -> bool:
+        return self.pair_layers == 1 and self.readout == "start"
+
     def encode(self, sentences: Sequence[Sequence[int]]) -> Packed:
         ids = Packed.of_ids(sentences, self.device)
         hidden, spans = self.embeddings(ids.values, ids.spans), ids.spans
@@ -61,8 +65,7 @@ class SiameseEncoder(PairEncoder):
 
     def prepare(self, sentences: Packed) -> Packed:
         """The first pair layer's queries, keys and values do not depend on the partner."""
-        is_read_out_only = self.pair_layers == 1 and self.readout == "start"
-        if not self.pair_layers or is_read_out_only or sentences.projected is not None:
+        if not self.pair_layers or self._is_read_out_only or sentences.projected is not None:
             return sentences
         return replace(sentences, projected=self._stack(self.single_layers)[0].project(sentences.values))
 
@@ -83,6 +86,11 @@ class SiameseEncoder(PairEncoder):
         """`sides` lists each pair's two sentences in turn; the result is (sides, width)."""
         layers = self._stack(self.single_layers)
         own = sentences.spans[sides]
+        if sentences.projected is not None and self._is_read_out_only and not self.fully_connected:
+            # The scorer has projected each sentence once, for its many partners.
+            starts = Spans(own.starts, np.ones_like(own.lengths), self.device)
+            attended = layers[0].attend(sentences.projected, starts, self._keys(own))
+            return layers[0].update(attended, own.first(sentences.values))
         queries = Spans.end_to_end(own.lengths, self.device)
         keys = self._keys(queries)
         hidden = sentences.values.index_select(0, own.rows)

@@ -50,7 +50,7 @@ def test_the_cross_encoder_matches(backbone, backbone_folder, readout):
 
 def test_another_family_is_refused(tmp_path):
     GPT2Config().save_pretrained(tmp_path)
-    with pytest.raises(UserError, match="is a gpt2 model; only the BERT and RoBERTa families"):
+    with pytest.raises(UserError, match=r"is a gpt2 model; the families that work are .* and ModernBERT"):
         load_pretrained(str(tmp_path))
 
 

@@ -35,7 +35,7 @@ class Anli(MultipleChoice, Abductive):
 
 @Model.register("anli_hugging_face")
 class AnliHuggingFace(Abductive):
-    """Over Hugging Face's own classifier, for families that our encoders cannot load, such as DeBERTa."""
+    """Over Hugging Face's own classifier, for families that our encoders cannot load, such as ELECTRA."""
 
     def __init__(
         self,

@@ -67,7 +67,10 @@ class MultipleChoice(PairChoice):
         if reads_as_trained and isinstance(backbone, Pretrained):
             weights = load_entailment_head(backbone.model_name)
         if weights is None:
-            logger.info("The scorer starts new: nli_head needs an NLI backbone, read as a segment encoder")
+            logger.info(
+                "The scorer starts new: nli_head needs a BERT, RoBERTa, MPNet or DeBERTa model for NLI, "
+                "read as a segment encoder"
+            )
         else:
             self.scorer.load_state_dict(weights)
             self.needs_training = False

@@ -17,14 +17,18 @@ def nli_labels(config: Any) -> tuple[int, int] | None:
 
 
 def load_entailment_head(name: str) -> dict[str, Tensor] | None:
-    """Weights for a `ChoiceHead` that scores entailment minus contradiction; None without those labels."""
+    """Weights for a `ChoiceHead` that scores entailment minus contradiction; None without those labels.
+
+    It is None too for DistilBERT and ModernBERT, whose classifiers have another form.
+    """
     config = load_config(name)
     labels = nli_labels(config)
-    if labels is None:
+    classifier_layers = FAMILIES[config.model_type].classifier_layers
+    if labels is None or classifier_layers is None:
         return None
     checkpoint = load_checkpoint(name, "AutoModelForSequenceClassification")
     if checkpoint.new_weights:
         return None
-    hidden, output = FAMILIES[config.model_type].classifier_layers(checkpoint.model)
+    hidden, output = classifier_layers(checkpoint.model)
     direction = output.weight[labels[0]] - output.weight[labels[1]]
     return {"hidden.weight": hidden.weight, "hidden.bias": hidden.bias, "output.weight": direction[None]}

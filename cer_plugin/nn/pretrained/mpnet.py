@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 
 from cer_plugin.nn.backbone import Backbone
-from cer_plugin.nn.pretrained import roberta
+from cer_plugin.nn.pretrained import bert, roberta
 from cer_plugin.nn.pretrained.loading import Checkpoint
 
 _REACH = 128
@@ -17,15 +17,13 @@ _BERT_NAMES = {
     "attention.LayerNorm": "attention.output.LayerNorm",
 }
 
-classifier_layers = roberta.classifier_layers
+LOAD_OPTIONS, faults, classifier_layers = bert.LOAD_OPTIONS, bert.faults, roberta.classifier_layers
 
 
 def convert(checkpoint: Checkpoint) -> Backbone:
     model = checkpoint.model
-    weights = {"embeddings.token_type_embeddings.weight": torch.zeros(1, model.config.hidden_size)}
-    for name, tensor in model.state_dict().items():
-        own = next((own for own in _BERT_NAMES if f"{own}." in name), None)
-        weights[name.replace(own, _BERT_NAMES[own]) if own else name] = tensor
+    weights = bert.under_bert_names(model.state_dict(), _BERT_NAMES)
+    weights["embeddings.token_type_embeddings.weight"] = torch.zeros(1, model.config.hidden_size)
     backbone = roberta.convert(checkpoint, weights)
     buckets = model.encoder.relative_position_bucket(torch.arange(-_REACH, _REACH + 1))
     bias = model.encoder.relative_attention_bias.weight.detach()[buckets].T

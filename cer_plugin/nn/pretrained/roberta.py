@@ -11,6 +11,8 @@ from cer_plugin.nn.pretrained.loading import Checkpoint
 
 _POSITIONS = "embeddings.position_embeddings.weight"
 
+LOAD_OPTIONS, faults = bert.LOAD_OPTIONS, bert.faults
+
 
 def convert(checkpoint: Checkpoint, weights: dict[str, Tensor] | None = None) -> Backbone:
     weights = weights or checkpoint.model.state_dict()
