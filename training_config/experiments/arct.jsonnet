@@ -87,12 +87,12 @@ function(profile='cpu')
     ] + [
       { name: 'lstm_ensemble', ensemble: [variant.name for variant in variants], evaluations: paper_splits },
       lstm('lstm_other_dropout', { 'model.dropout': 0.6 }) + { evaluations: on(['dev']) },
-      lstm('lstm_negated', negated),
+      lstm('lstm_negated', negated) + { control: true },
     ] + [
-      lstm('lstm_' + control.name, { 'model.withhold': control.withhold })
+      lstm('lstm_' + control.name, { 'model.withhold': control.withhold }) + { control: true }
       for control in controls
     ] + [
-      transformer('transformer_' + control.name, { 'model.withhold': control.withhold }) + one_seed_on_cpu
+      transformer('transformer_' + control.name, { 'model.withhold': control.withhold }) + one_seed_on_cpu + { control: true }
       for control in transformer_controls
     ],
 

@@ -25,7 +25,15 @@ function(profile='cpu')
     ],
     seeds: if full then [1, 2, 3] else [1],
     evaluations: { dev: { data: grids.reported('atomic') } },
-    systems: [{ name: model.name, config: '../atomic_mul.jsonnet', overrides: budget + model.overrides } for model in models],
+    systems: [
+      {
+        name: model.name,
+        config: '../atomic_mul.jsonnet',
+        overrides: budget + model.overrides,
+        control: 'model' in model.overrides,
+      }
+      for model in models
+    ],
     tables: [{
       title: 'Table 6, ATOMIC, Augmented',
       columns: [{ title: 'Accuracy', evaluation: 'dev' }],

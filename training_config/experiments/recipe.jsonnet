@@ -34,6 +34,7 @@ function(profile='cpu')
     name: name,
     description: title,
     config: '../sentence_probe.jsonnet',
+    control: true,
     env: grids.on(grids.minilm),
     overrides: short { train_data_path: data, 'model.training_pairs.negatives': 0, 'trainer.num_epochs': 1 },
   };

@@ -94,6 +94,7 @@ function(profile='cpu')
         name: named(corpus.name, model.name, trained),
         config: '../%s.jsonnet' % model.config,
         env: model.env { CER_CORPUS: corpus.name },
+        control: model.name == 'sentence_probe',
         overrides: model.overrides + grids.two_classes(trained == 'augmented') + first_rows
                    + if corpus.name == 'atomic' then { validation_data_path: null } else {},
         evaluations: {

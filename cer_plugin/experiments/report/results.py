@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from cer_plugin.errors import InputError
+from cer_plugin.experiments.report.items import PER_ITEM, Item
+from cer_plugin.experiments.report.learning import why_not_learnt
 from cer_plugin.experiments.sweep.records import (
     FAILURE,
     PLAN,
@@ -18,32 +21,6 @@ from cer_plugin.experiments.sweep.records import (
     RunRecord,
     read_predictions,
 )
-from cer_plugin.records import CAUSE, EFFECT
-
-Item = dict[str, Any]
-
-
-def _is_right(item: Item) -> bool:
-    return bool(item["predicted"] == item["gold"])
-
-
-def _has_right_direction(item: Item) -> bool:
-    other = EFFECT if item["gold"] == CAUSE else CAUSE
-    return bool(item["probabilities"][item["gold"]] > item["probabilities"][other])
-
-
-def _is_causal(item: Item) -> bool:
-    return item["gold"] in (CAUSE, EFFECT)
-
-
-# The metrics that are a mean over items: which items count, and which of those are hits.
-_PER_ITEM: dict[str, tuple[Callable[[Item], bool], Callable[[Item], bool]]] = {
-    "accuracy": (lambda item: True, _is_right),
-    "original_accuracy": (lambda item: _is_causal(item) and not item["reversed"], _is_right),
-    "reversed_accuracy": (lambda item: _is_causal(item) and item["reversed"], _is_right),
-    "direction_accuracy": (_is_causal, _has_right_direction),
-    "choice_accuracy": (lambda item: "beats_distractor" in item, lambda item: item["beats_distractor"]),
-}
 
 
 @dataclass
@@ -51,7 +28,7 @@ class Scores:
     """One system on one evaluation, by seed."""
 
     records: dict[int | None, EvaluationRecord] = field(default_factory=dict)
-    paths: dict[int | None, Path] = field(default_factory=dict)
+    items: dict[int | None, Callable[[], Iterator[Item]]] = field(default_factory=dict)
     obstacles: list[Obstacle] = field(default_factory=list)
 
     def values(self, metric: str) -> dict[int | None, float]:
@@ -60,19 +37,19 @@ class Scores:
 
     def predictions(self) -> Iterator[Item]:
         """Of every seed."""
-        return (item for path in self.paths.values() for item in read_predictions(path))
+        return (item for read in self.items.values() for item in read())
 
     def hits(self, metric: str) -> dict[tuple[Any, Any], float] | None:
         """(item, group) -> the share of seeds that got it right.
 
         None unless these add up to the figure that the model reported, on the same items for every seed.
         """
-        if metric not in _PER_ITEM:
+        if metric not in PER_ITEM:
             return None
-        counts, is_hit = _PER_ITEM[metric]
+        counts, is_hit = PER_ITEM[metric]
         by_seed = []
         for seed, value in self.values(metric).items():
-            items = filter(counts, read_predictions(self.paths[seed]))
+            items = filter(counts, self.items[seed]())
             by_seed.append({(item["key"], item["group"]): is_hit(item) for item in items})
             if not by_seed[-1] or abs(fmean(by_seed[-1].values()) - value) > 1e-6:
                 return None
@@ -88,6 +65,9 @@ class Results:
         if not plan.is_file():
             raise InputError(path, None, f"not the output of `cer sweep`: it has no {PLAN}")
         self.root, self.plan = plan.parent, Plan.read(plan)
+        self.outside: dict[tuple[str, str], Scores] = {}
+        """By system and evaluation."""
+        self._not_learnt: dict[str, str | None] = {}
 
     def runs_of(self, system: str) -> list[PlannedRun]:
         return [run for run in self.plan.runs if run.system == system]
@@ -97,13 +77,16 @@ class Results:
         return RunRecord.read(path) if path.is_file() else None
 
     def scores(self, system: str, evaluation: str) -> Scores:
+        if (system, evaluation) in self.outside:
+            return self.outside[system, evaluation]
         scores = Scores()
         for run in self.runs_of(system):
             if obstacle := self.obstacle(run, evaluation):
                 scores.obstacles.append(obstacle)
             else:
                 path = self.root / run.folder / run.evaluations[evaluation].file
-                scores.records[run.seed], scores.paths[run.seed] = EvaluationRecord.read(path), path
+                scores.records[run.seed] = EvaluationRecord.read(path)
+                scores.items[run.seed] = partial(read_predictions, path)
         return scores
 
     def obstacle(self, run: PlannedRun, evaluation: str | None) -> Obstacle | None:
@@ -113,7 +96,22 @@ class Results:
         if known := run.obstacle or (planned and planned.obstacle):
             return known
         if (folder / (planned.file if planned else RUN_RECORD)).is_file():
-            return None
+            if run.folder not in self._not_learnt:
+                self._not_learnt[run.folder] = self._why_not_learnt(run)
+            reason = self._not_learnt[run.folder]
+            return Obstacle(status="failed", reason=reason) if reason else None
         if (folder / FAILURE).is_file():
             return Obstacle.read(folder / FAILURE)
         return Obstacle(status="pending", reason="the sweep has not finished this run")
+
+    def _why_not_learnt(self, run: PlannedRun) -> str | None:
+        """Only a run that took training steps is judged, and only once it has every evaluation."""
+        record = self.record_of(run)
+        if not (record and record.training_metrics) or self.plan.grid.system(run.system).control:
+            return None
+        if run.evaluations_to_do(self.root):
+            return None
+        folder = self.root / run.folder
+        scored = {name: folder / one.file for name, one in run.evaluations.items() if not one.obstacle}
+        items = {name: read_predictions(path) for name, path in scored.items()}
+        return why_not_learnt(items, record.training_metrics)

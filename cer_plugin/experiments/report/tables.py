@@ -13,7 +13,8 @@ STATUS_WORDS = {"absent": "data absent", "failed": "failed", "pending": "not run
 READING_THE_TABLES = (
     "Shares are in percent. A cell gives the mean ± the standard deviation over seeds, the 95% t-interval "
     "of that mean, and the number of seeds. That interval leaves out the luck of the evaluation set. "
-    "† marks one run, or runs with one score: there it is Wilson's 95% interval over the independent items."
+    "† marks one run, or runs with one score: there it is Wilson's 95% interval over the independent items. "
+    "A run that stayed at chance on all its evaluations counts as failed, and is left out."
 )
 READING_THE_TESTS = (
     "Differences are A minus B, with 95% intervals. The test over items is a paired t-test on each item's "
@@ -43,10 +44,10 @@ class TextTable:
 
 def score_tables(results: Results) -> list[TextTable]:
     grid = results.plan.grid
-    return [_score_table(results, table) for table in grid.tables or _default_tables(grid)]
+    return [_score_table(results, table) for table in grid.tables or default_tables(grid)]
 
 
-def _default_tables(grid: Grid) -> list[Table]:
+def default_tables(grid: Grid) -> list[Table]:
     names = list(dict.fromkeys(name for system in grid.systems for name in grid.evaluations_of(system)))
     if not names:
         return []
@@ -83,6 +84,8 @@ def _ours(results: Results, cell: Cell) -> Entry:
         return _missing(scores, metric)
     planned = len(scores.records) + len(scores.obstacles)
     seeds = f"n={len(values)}" + (f" of {planned}" if len(values) < planned else "")
+    if failed := sum(obstacle.status == "failed" for obstacle in scores.obstacles):
+        seeds += f", {failed} failed"
     mean = _number(fmean(values), metric)
     if len(set(values)) > 1:
         low, high = statistics.mean_interval(values)
@@ -152,8 +155,7 @@ def _compare(results: Results, comparison: Comparison) -> list[Entry]:
 
 
 def _data_of(scores: Scores) -> tuple[int, list[str]]:
-    record = next(iter(scores.records.values()))
-    return record.items, sorted(record.checksums.values())
+    return next(iter(scores.records.values())).identity
 
 
 def _test_entry(test: statistics.TTest | None, metric: str) -> Entry:

@@ -64,7 +64,7 @@ _ESCAPES: dict[str, Callable[[object], str] | None] = {
 }
 
 
-def write_report(root: Path, output: Path) -> tuple[list[Path], list[appendix.Gap]]:
+def write_report(results: Results, output: Path) -> tuple[list[Path], list[appendix.Gap]]:
     """An HTML page gets the other two formats beside it. Returns the files, and what has no result."""
     suffix = output.suffix.lower()
     if suffix not in _ESCAPES:
@@ -73,7 +73,7 @@ def write_report(root: Path, output: Path) -> tuple[list[Path], list[appendix.Ga
     for path in (output, *beside):
         if path.is_file():
             _refuse_to_replace(path)
-    content = _content(Results(root), with_figures=suffix == ".html")
+    content = _content(results, with_figures=suffix == ".html")
     texts = {path: _render(path.suffix.lower(), content) for path in (output, *beside)}
     for path, text in texts.items():
         with open_atomic(path) as file:

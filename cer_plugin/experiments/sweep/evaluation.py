@@ -16,10 +16,15 @@ from more_itertools import chunked
 
 from cer_plugin.errors import UserError
 from cer_plugin.experiments.sweep import provenance
-from cer_plugin.experiments.sweep.records import EvaluationRecord, PlannedEvaluation, write_predictions
+from cer_plugin.experiments.sweep.records import (
+    EvaluationRecord,
+    PlannedEvaluation,
+    text_checksum,
+    write_predictions,
+)
 from cer_plugin.models.choosers.choice_model import ChoiceModel
 from cer_plugin.models.pair_model import SCORED_KEY, PairModel
-from cer_plugin.records import LABELS
+from cer_plugin.records import LABELS, PosedQuestion
 
 Item = dict[str, Any]
 
@@ -122,7 +127,16 @@ class _ChoiceScorer(_Scorer):
         question = instance["questions"].question
         # The adversarial and swapped sets repeat a question under its id.
         named = {} if question.id is None else {"id": question.id, "group": f"id {question.id}"}
-        return {**named, "gold": question.answer, "predicted": predicted, "probabilities": scores}
+        is_posed = isinstance(question, PosedQuestion)
+        cells = question.cells if is_posed else question.choices[0]
+        return {
+            **named,
+            "gold": question.answer,
+            "predicted": predicted,
+            "probabilities": scores,
+            "first_label": question.first_label if is_posed else 0,
+            "texts": {name: text_checksum(str(text)) for name, text in cells.items() if " " in str(text)},
+        }
 
 
 class _PairScorer(_Scorer):

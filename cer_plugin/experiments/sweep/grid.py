@@ -29,6 +29,8 @@ class System(Strict):
     env: dict[str, str] = {}
     init: Name | None = None
     train: bool = True
+    control: bool = False
+    """Whether a score at chance is a result, and not a failure to learn."""
     seeds: Seeds | None = None
     requires: list[str | None] = []
     evaluations: dict[Name, Evaluation] | None = None

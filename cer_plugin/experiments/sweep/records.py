@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -15,6 +16,7 @@ from cer_plugin.files.outputs import open_atomic, replacing
 from cer_plugin.files.text import read_lines
 from cer_plugin.files.validation import first_fault
 from cer_plugin.files.versions import check_version
+from cer_plugin.records import sentence_key
 
 FORMAT_VERSION = 1
 PLAN = "sweep.json"
@@ -171,6 +173,16 @@ class EvaluationRecord(Record):
     versions: dict[str, str]
     metrics: dict[str, float | None]
     items: int
+
+    @property
+    def identity(self) -> tuple[int, list[str]]:
+        """Equal for results on the same data."""
+        return self.items, sorted(self.checksums.values())
+
+
+def text_checksum(text: str) -> str:
+    """Stands for a question's text in its prediction, so that another system's row can be checked."""
+    return f"{zlib.crc32(sentence_key(text).encode(errors='replace')):08x}"
 
 
 def predictions_path(record: Path) -> Path:
