@@ -61,7 +61,7 @@ class CausalExtractor:
     def extract_document(self, document: Document, progress: Progress | None = None) -> list[Link]:
         """The links in a document from `read_documents`, with offsets into its `text`."""
         links = [
-            link.in_document(passage, document)
+            passage.in_document(link, document)
             for passage in map(Passage, document.prose())
             for link in stated_links(passage)
         ]

@@ -2,14 +2,16 @@
 
 import re
 
+from cer_plugin.formats.inflection import lemmas
 from cer_plugin.links.stance import doubt_about
 from cer_plugin.links.tree import BE, Tree
 
 _HEDGES = (
     "possibly|probably|perhaps|maybe|likely|unlikely|presumably|potentially|supposedly|allegedly|conceivably"
-    "|seemingly|apparently|purportedly|hypothetically|theoretically|hopefully"
+    "|seemingly|apparently|purportedly|hypothetically|theoretically|hopefully|wrongly|falsely|mistakenly|incorrectly"
 )
 _HEDGE = re.compile(rf"\b(?:{_HEDGES})\b")
+_HEDGED_MARKER = re.compile(rf"\b(?:{_HEDGES}|may|might|could|not(?! only))\b")
 _HEDGED_NOUN = re.compile(
     r"\b(?:possible|probable|likely|unlikely|potential|suspected|presumed|alleged|supposed|apparent|plausible"
     r"|expected|intended|desired|assumed|candidate)(?: \w+)?$"
@@ -34,6 +36,11 @@ _GUESS = re.compile(
 _AS_THEY_GUESS = re.compile(
     r", (?:or so )?(?:we|i|they|\w+s) (?:\w+ )?(?:think|thought|believed?|suspect(?:ed)?|assumed?|guess)(?: [,.]|$)"
 )
+_OPENING_HEDGE = re.compile(
+    rf"(?:\S+ ){{0,2}}?(?:(?:{_HEDGES}|in theory) |it (?:could|may|might) (?:also )?be |(?:hypothesis|theory|guess) : )"
+    r"|that (?:the|an?) "
+)
+_COUNTERFACTUAL = re.compile(r"\bif\b.* would\b")
 _NEW_CLAIM = {"but", ";", "however", "yet"}
 
 
@@ -44,13 +51,17 @@ def is_asserted(tree: Tree, marker: range, verb: int | None, *, joins_clauses: b
     """
     start = next((at + 1 for at in range(marker.start - 1, -1, -1) if tree.text(at) in _NEW_CLAIM), 0)
     lead_start = tree.before_adverbs(marker.start)
-    lead = tree.joined(lead_start, marker.stop)
+    lead = tree.joined(lead_start, marker.start + 1)
     rest = tree.joined(marker.stop, len(tree))
     if "?" in rest.partition(" ; ")[0][-6:] or _AS_THEY_GUESS.search(tree.joined(0, len(tree))):
         return False
     if _HEDGE.search(lead) or _NEGATION.search(lead) or _CONTRAST.search(tree.joined(start, lead_start)):
         return False
-    if re.search(r"\b(?:may|might|could)\b", lead) or _HEDGED_NOUN.search(tree.joined(start, marker.start)):
+    if _HEDGED_MARKER.search(tree.joined(marker.start, marker.stop)) or _HEDGED_NOUN.search(
+        tree.joined(start, marker.start)
+    ):
+        return False
+    if _OPENING_HEDGE.match(tree.joined(start, marker.start)):
         return False
     if doubt_about(tree.words[start : marker.stop], tree.words[marker.stop :]):
         return False
@@ -59,9 +70,43 @@ def is_asserted(tree: Tree, marker: range, verb: int | None, *, joins_clauses: b
     return _is_indicative(tree, marker, verb, joins_clauses) and not _is_embedded_in_doubt(tree, verb)
 
 
+def correction(tree: Tree, marker: range, denied: range, verb: int | None) -> range | None:
+    """The true cause in "it was not caused by A, but by B"."""
+    but = denied.stop + (tree.text(denied.stop) == ",")
+    start = tree.before_auxiliaries(min(marker.start, marker.start if verb is None else verb))
+    group = tree.joined(start, marker.stop)
+    if tree.text(but) != "but" or not _NEGATION.search(group) or verb is None:
+        return None
+    if verb not in marker and tree.text(verb) not in BE:
+        return None  # In "it did not fail due to A but due to B", the effect has no span without its "not".
+    if (
+        not _SUPPOSING.isdisjoint(group.split())
+        or _is_embedded_in_doubt(tree, verb)
+        or tree.text(len(tree) - 1) == "?"
+    ):
+        return None
+    repeated = next((at for at in range(but + 1, but + 5) if tree.text(at) == tree.text(marker[-1])), None)
+    if repeated is None or _HEDGE.search(tree.joined(but, repeated)):
+        return None
+    return tree.phrase_after(repeated + 1, repeated) or None
+
+
+def is_instruction(tree: Tree) -> bool:
+    """Whether the sentence says what to do, as an action item does. Its "so" and "causing" report nothing."""
+    start = tree.trimmed(0, len(tree)).start
+    start += 2 * (tree.text(start + 1) == ":")
+    word = tree.text(start)
+    if tree.tag(start) == "VB":
+        return word not in ("let", "note", "notice")
+    readings = lemmas(word)
+    is_only_verb = set(readings) == {"VERB"} and word in readings["VERB"]
+    return is_only_verb and tree.words[start].role not in ("nsubj", "compound", "amod")
+
+
 def is_nothing(tree: Tree, side: range) -> bool:
     """As in "caused no harm" and "none of the changes caused it"."""
-    return bool(_NOTHING.match(tree.joined(side.start, side.stop)))
+    is_statement = any(tree.is_verb(at) or tree.text(at) == "longer" for at in side[1:4])
+    return bool(_NOTHING.match(tree.joined(side.start, side.stop))) and not is_statement
 
 
 def _is_indicative(tree: Tree, marker: range, verb: int, joins_clauses: bool) -> bool:
@@ -82,6 +127,8 @@ def _is_indicative(tree: Tree, marker: range, verb: int, joins_clauses: bool) ->
         return False
     could_not = "could" in words and _NEGATION.search(group) and "have" not in words and not carries_link
     is_conditional = any(_is_condition(tree, child) for child in tree.children(verb, "advcl"))
+    if _COUNTERFACTUAL.search(tree.joined(tree.segment_start(verb), verb + 1)):
+        return False
     if joins_clauses:
         if words & _SUPPOSING and "have" in words or (is_conditional and words & (_SUPPOSING | _FORESEEING)):
             return False

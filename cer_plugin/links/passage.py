@@ -3,10 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 
+from cer_plugin.files.documents.document import Document
 from cer_plugin.files.documents.mapped_text import HOLE, MappedText
 from cer_plugin.links import clauses
+from cer_plugin.links.link import Kind, Link, Span
 from cer_plugin.links.sentences import sentence_starts
 from cer_plugin.links.tagger import parse
 from cer_plugin.links.tree import Tree
@@ -15,8 +18,9 @@ Place = tuple[int, int]
 """A start and an end in `Passage.text`."""
 
 _LONGEST_SENTENCE = 1500
+_LONGEST_WHOLE_STATEMENT = 16
 _PICTOGRAMS = re.compile(
-    "(?:[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\U000e0020-\U000e007f][\ufe0f\u200d]* ?)+"
+    " ?(?:[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\U000e0020-\U000e007f][\ufe0f\u200d]* ?)+"
 )
 _TOKEN_WITH_SIGNS = re.compile(
     rf"""(?<![^\s("“‘'—])(?=[^\s—]*?(?:[_=/\\<>{{}}|*@{HOLE}]|\w\(\)|[a-z]{{2}}[.:]+[a-zA-Z]{{2}}))[^\s—("“‘'][^\s—]{{0,300}}"""
@@ -26,19 +30,39 @@ _ORDINARY = re.compile(r"[A-Za-z]+/[A-Za-z]+|[\d/.]+|[|<>=*/]")
 _LABEL = re.compile(r"(?:[\w ./-]{1,30}: +|\(?\d[\d:./ -]*(?:[AaPp][Mm])? ?[A-Z]{0,4}\)?[—:] *)")
 
 
+@dataclass(frozen=True, slots=True)
+class PlacedLink:
+    """A link whose parts are places in a `Passage`."""
+
+    cause: Place
+    effect: Place
+    kind: Kind
+    marker: Place | None = None
+    is_loose: bool = False
+    """Whether its marker is mostly not causal, as "after" is. No chain runs through such a link."""
+
+
+def overlap(first: Place, second: Place) -> bool:
+    return first[0] < second[1] and second[0] < first[1]
+
+
 class Passage:
     def __init__(self, prose: MappedText) -> None:
         """`prose` is from `Document.prose()`."""
-        self.mapped = (
-            prose.sub(_PICTOGRAMS).sub(re.compile(r" (?=[ .,;]( |$))", re.M))
-            if _PICTOGRAMS.search(prose.text)
-            else prose
-        )
-        self.mapped = self.mapped.edited(_code_as_names(self.mapped.text))
+        prose = prose.sub(_PICTOGRAMS, _gap_for_pictograms)
+        self.mapped = prose.edited(_code_as_names(prose.text))
         self.text = self.mapped.text
         self.sentences = list(_sentences(self.text))
         self._starts = [start for start, _ in self.sentences]
         self._trees: dict[int, Tree] = {}
+
+    def in_document(self, link: PlacedLink, document: Document) -> Link:
+        cause, effect = (
+            Span(document.text[start - document.start : end - document.start], start, end)
+            for start, end in (self.mapped.source_span(*link.cause), self.mapped.source_span(*link.effect))
+        )
+        marker = self.text[slice(*link.marker)].lower().rstrip(",") if link.marker else None
+        return Link(cause, effect, link.kind, marker)
 
     def sentence_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset) - 1
@@ -60,8 +84,11 @@ class Passage:
         self.parse([number])
         return self._trees[number]
 
-    def statement(self, number: int) -> Place | None:
-        """What a sentence states, without its label or time. None for a heading or a question."""
+    def statement(self, number: int, *, is_whole: bool = False) -> Place | None:
+        """What a sentence states, without its label or time. None for a heading or a question.
+
+        A long one is cut down to its last main clause, unless it is wanted whole.
+        """
         sentence, tree = self.sentence(number), self.tree(number)
         start, end = self.sentences[number]
         label = _LABEL.match(sentence)
@@ -78,7 +105,17 @@ class Passage:
             )
             if not has_verb or sentence.istitle() or tree.tag(run.start).startswith("W"):
                 return None
+        if len(run) > _LONGEST_WHOLE_STATEMENT and not is_whole:
+            run = tree.clause_before(run.stop, tree.head_of(range(len(tree)))) or run
         return tree.place(run)
+
+
+def _gap_for_pictograms(match: re.Match[str]) -> str:
+    before, after = (
+        match.string[match.start() - 1 : match.start()],
+        match.string[match.end() : match.end() + 1],
+    )
+    return "" if before in ("", "\n") or after in "\n.,;:!?)" else " "
 
 
 def _code_as_names(text: str) -> Iterator[tuple[int, int, str]]:

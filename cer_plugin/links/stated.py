@@ -1,65 +1,45 @@
-"""Every link that a passage states, with "this" and "which" resolved to what they stand for."""
+"""Every link that a passage states: the miner's links between clauses, and those of the constructions."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
-from cer_plugin.files.documents.document import Document
 from cer_plugin.files.documents.mapped_text import MappedText
-from cer_plugin.links.assertion import is_asserted, is_nothing
+from cer_plugin.links.antecedents import Antecedents
+from cer_plugin.links.assertion import correction, is_asserted, is_instruction, is_nothing
 from cer_plugin.links.clause_links import find_links
-from cer_plugin.links.constructions import Marker, find_markers, word_class, words_of
-from cer_plugin.links.link import Kind, Link, Span
-from cer_plugin.links.passage import Passage, Place
-from cer_plugin.links.phrase_links import ANAPHOR, Sides, sides_of
+from cer_plugin.links.constructions.shapes import sides_of
+from cer_plugin.links.constructions.site import Sides, Site
+from cer_plugin.links.constructions.table import Marker, find_markers
+from cer_plugin.links.link import Kind
+from cer_plugin.links.passage import Passage, Place, PlacedLink, overlap
 from cer_plugin.links.rules import Rule, load_rules
-from cer_plugin.links.tree import Tree
 from cer_plugin.records import EFFECT
 
 _LONGEST_SIDE = 600
-_SENTENCES_BACK_TO_AN_INCIDENT = 12
-
-
-@dataclass(frozen=True, slots=True)
-class PlacedLink:
-    """A link whose parts are places in a `Passage`."""
-
-    cause: Place
-    effect: Place
-    kind: Kind
-    marker: Place | None = None
-    is_loose: bool = False
-
-    def in_document(self, passage: Passage, document: Document) -> Link:
-        spans = []
-        for side in (self.cause, self.effect):
-            start, end = passage.mapped.source_span(*side)
-            spans.append(Span(document.text[start - document.start : end - document.start], start, end))
-        marker = passage.text[slice(*self.marker)].lower().rstrip(",") if self.marker else None
-        return Link(spans[0], spans[1], self.kind, marker)
+_GIVE_A_REASON = {"because", "since", "as"}
 
 
 def stated_links(passage: Passage) -> list[PlacedLink]:
     """In the order of their markers."""
     between_clauses = _between_clauses(passage)
-    markers = {number: find_markers(passage.sentence(number)) for number in range(len(passage.sentences))}
-    numbers = [number for number, found in markers.items() if found or number in between_clauses]
+    markers = [find_markers(passage.sentence(number)) for number in range(len(passage.sentences))]
+    numbers = [number for number, found in enumerate(markers) if found or number in between_clauses]
     passage.parse(numbers)
     links: dict[int, list[PlacedLink]] = {}
     for number in numbers:
-        reader = _SentenceReader(passage, number, links)
-        links[number] = reader.read(between_clauses.get(number, []), markers[number])
+        _SentenceReader(passage, number, links).read(between_clauses.get(number, []), markers[number])
     return [link for found in links.values() for link in found]
 
 
-def _between_clauses(passage: Passage) -> dict[int, list[PlacedLink]]:
-    """The miner's links, by the sentence that has their marker."""
+def _between_clauses(passage: Passage) -> dict[int, list[tuple[Place, PlacedLink]]]:
+    """The miner's links with their markers, by the sentence that has the marker."""
     links = defaultdict(list)
     for link, _ in find_links([(MappedText(passage.text), None)], _rules(), Counter()):
         sides, marker = (link.first.source_span(), link.second.source_span()), link.marker.source_span()
         cause, effect = sides[::-1] if link.rule.label == EFFECT else sides
-        links[passage.sentence_at(marker[0])].append(PlacedLink(cause, effect, "clause", marker))
+        links[passage.sentence_at(marker[0])].append((marker, PlacedLink(cause, effect, "clause", marker)))
     return links
 
 
@@ -69,141 +49,97 @@ def _rules() -> list[Rule]:
 
 
 class _SentenceReader:
-    def __init__(self, passage: Passage, number: int, earlier: dict[int, list[PlacedLink]]) -> None:
-        self._passage, self._number, self._earlier = passage, number, earlier
-        self._tree: Tree = passage.tree(number)
-        self._links: list[PlacedLink] = []
+    """Adds one sentence's links to `links`, from left to right."""
 
-    def read(self, between_clauses: Sequence[PlacedLink], markers: Sequence[Marker]) -> list[PlacedLink]:
-        offset = self._passage.sentences[self._number][0]
-        entries: list[tuple[Place, PlacedLink | Marker]] = [
-            (one.marker or one.effect, one) for one in between_clauses
-        ]
-        entries += [((offset + one.start, offset + one.end), one) for one in markers]
+    def __init__(self, passage: Passage, number: int, links: dict[int, list[PlacedLink]]) -> None:
+        self._tree, self._start = passage.tree(number), passage.sentences[number][0]
+        self._links = links.setdefault(number, [])
+        self._antecedents = Antecedents(passage, number, links)
+
+    def read(self, between_clauses: Sequence[tuple[Place, PlacedLink]], markers: Sequence[Marker]) -> None:
+        placed = [((self._start + one.start, self._start + one.end), one) for one in markers]
+        entries: list[tuple[Place, PlacedLink | Marker]] = [*between_clauses, *placed]
         taken_until = floor = 0
         for place, entry in sorted(entries, key=lambda entry: entry[0][0]):
             if place[0] < taken_until:
                 continue
             marker = self._tree.run_at(*place)
             if isinstance(entry, PlacedLink):
-                taken_until, link = place[1], self._clause_link(entry, marker)
-            elif sides := sides_of(self._tree, entry.construction, marker, floor):
-                taken_until, link = place[1], self._phrase_link(entry, marker, sides)
+                link = entry if self._is_asserted(entry, marker) else None
+            elif sides := sides_of(site := Site(self._tree, entry.construction, marker, floor)):
+                link = self._link(site, sides)
             else:
                 continue
-            if link and (link := self._resolved(link)) and self._is_new(link):
+            taken_until = place[1]
+            if is_instruction(self._tree) and self._tree.text(marker.start) not in _GIVE_A_REASON:
+                continue
+            if link and (link := self._antecedents.resolved(link)) and self._is_new(link):
                 self._links.append(link)
                 floor = floor if link.is_loose else marker.stop
-        return list(_chained(self._links))
+        self._links[:] = list(_chained(self._links))
 
-    def _clause_link(self, link: PlacedLink, marker: range) -> PlacedLink | None:
-        tree = self._tree
-        is_reason = link.effect[1] <= tree.place(marker)[0] and link.effect[0] >= tree.place(range(1))[0]
-        verb = tree.verb_before(tree.run_at(*link.effect).stop, marker.start) if is_reason else None
-        if is_reason or link.effect[1] < link.cause[0]:
-            return link if is_asserted(tree, marker, verb, joins_clauses=True) else None
-        return link
+    def _is_asserted(self, link: PlacedLink, marker: range) -> bool:
+        tree, verb = self._tree, None
+        if tree.place(marker)[0] > link.cause[0]:
+            return True  # A result is the writer's own, whatever is said of its cause.
+        if link.effect[0] >= self._start:
+            effect = tree.run_at(*link.effect)
+            verb = tree.verb_before(
+                effect.stop, marker.start if effect.start < marker.start else effect.start
+            )
+        return is_asserted(tree, marker, verb, joins_clauses=True)
 
-    def _phrase_link(self, found: Marker, marker: range, sides: Sides) -> PlacedLink | None:
-        tree, construction = self._tree, found.construction
-        if not is_asserted(tree, marker, sides.verb, joins_clauses=construction.kind == "clause"):
+    def _link(self, site: Site, sides: Sides) -> PlacedLink | None:
+        tree, construction, marker, _ = site
+        joins_clauses = construction.shape in ("conjunction", "adverb") and not construction.is_loose
+        if sides.second and (corrected := correction(tree, marker, sides.second, sides.verb)):
+            sides = sides._replace(second=corrected)
+        elif not is_asserted(tree, marker, sides.verb, joins_clauses=joins_clauses):
             return None
-        is_negated = any(
-            side and is_nothing(tree, side) and not tree.has_finite_verb(side) for side in sides[:2]
-        )
-        if (
-            is_negated
-            and construction.shape not in ("preposition", "conjunction")
-            and construction.complement == "any"
-        ):
+        is_adjunct = construction.shape in ("preposition", "conjunction", "adverb")
+        if not is_adjunct and (is_nothing(tree, sides.first) or is_nothing(tree, sides.second or range(0))):
             return None
-        first = tree.place(sides.first) if sides.first else None
-        if first and sides.follows_on:
-            first = self._end_of_chain(first, is_cause=construction.cause_is_first)
-        second = (
-            tree.place(sides.second)
-            if sides.second
-            else self._unnamed(is_cause=not construction.cause_is_first)
-        )
-        if not first or not second:
+        first = tree.place(sides.first)
+        if sides.follows_on:
+            first = self._antecedents.end_of_chain(
+                first, is_cause=construction.cause_is_first, shares_subject=sides.shares_subject
+            )
+        second = tree.place(sides.second) if sides.second else self._antecedents.unsaid(site)
+        if second is None:
             return None
         cause, effect = (first, second) if construction.cause_is_first else (second, first)
-        return PlacedLink(cause, effect, construction.kind, tree.place(marker), construction.is_loose)
-
-    def _end_of_chain(self, clause: Place, *, is_cause: bool) -> Place:
-        """In "A led to B, which led to C", C comes from B."""
-        for link in reversed(self._links):
-            if (
-                not link.is_loose
-                and link.marker
-                and clause[0] <= link.marker[0]
-                and max(link.cause[1], link.effect[1]) == clause[1]
-            ):
-                return link.effect if is_cause else max(link.cause, link.effect)
-        return clause
-
-    def _resolved(self, link: PlacedLink) -> PlacedLink | None:
-        cause, effect = (
-            self._antecedent(side, is_cause=side is link.cause)
-            if ANAPHOR.fullmatch(self._passage.text, *side)
-            else side
-            for side in (link.cause, link.effect)
-        )
-        if not cause or not effect or _overlap(cause, effect):
-            return None
-        is_too_long = any(end - start > _LONGEST_SIDE for start, end in (cause, effect))
-        return None if is_too_long else replace(link, cause=cause, effect=effect)
-
-    def _antecedent(self, pronoun: Place, *, is_cause: bool) -> Place | None:
-        """The clause before the pronoun, or else the sentence before."""
-        tree = self._tree
-        at = tree.run_at(*pronoun).start
-        if tree.text(at) == "it" and any(tree.text(later) == "to" for later in range(at + 1, at + 3)):
-            return None
-        follows_clause = tree.tag(at - 1) in ("CC", ",", ":") or tree.text(at - 1) in ("—", "(")
-        if follows_clause and (clause := tree.clause_before(at, max(at - 2, 0))):
-            return self._end_of_chain(tree.place(clause), is_cause=is_cause)
-        if tree.text(at) == "it" and tree.has_finite_verb(range(at)):
-            return None  # It stands for something in this sentence.
-        return self._statement(self._number - 1, is_cause=is_cause)
-
-    def _statement(self, number: int, *, is_cause: bool) -> Place | None:
-        if number < 0:
-            return None
-        if firm := [link for link in self._earlier.get(number, ()) if not link.is_loose]:
-            return firm[-1].effect if is_cause else max(firm[-1].cause, firm[-1].effect)
-        return self._passage.statement(number)
-
-    def _unnamed(self, *, is_cause: bool) -> Place | None:
-        """What "the result" is the result of, or "the root cause" the cause of."""
-        before = range(self._number - 1, max(self._number - _SENTENCES_BACK_TO_AN_INCIDENT, -1), -1)
-        is_reason = "reason" in self._passage.sentence(self._number)
-        for number in () if is_cause or is_reason else before:
-            if not word_class("trouble").isdisjoint(words_of(self._passage.sentence(number))):
-                if statement := self._statement(number, is_cause=True):
-                    return statement
-        if self._passage.opens_paragraph(self._number):
-            return None
-        return self._statement(self._number - 1, is_cause=True)
+        kind: Kind = "clause" if joins_clauses else "phrase"
+        return PlacedLink(cause, effect, kind, tree.place(marker), construction.is_loose)
 
     def _is_new(self, link: PlacedLink) -> bool:
+        if overlap(link.cause, link.effect):
+            return False
+        if any(end - start > _LONGEST_SIDE for start, end in (link.cause, link.effect)):
+            return False
         return not any(
-            _overlap(link.cause, old.cause) and _overlap(link.effect, old.effect) for old in self._links
+            overlap(link.cause, old.cause) and overlap(link.effect, old.effect) for old in self._links
         )
-
-
-def _overlap(first: Place, second: Place) -> bool:
-    return first[0] < second[1] and second[0] < first[1]
 
 
 def _chained(links: Sequence[PlacedLink]) -> Iterator[PlacedLink]:
-    """In "A due to B that caused C", the first link's cause is B alone, so that the two links meet."""
-    for link in links:
-        cause, effect = link.cause, link.effect
-        for other in links:
-            if other is not link and not other.is_loose:
-                inner, outer = sorted((other.cause, other.effect))
-                cause, effect = (
-                    inner if side[0] == inner[0] and side[1] > outer[0] else side for side in (cause, effect)
-                )
-        yield replace(link, cause=cause, effect=effect)
+    """A side that holds another link is cut down to one side of that link, so that the two meet."""
+    for index, link in enumerate(links):
+        sides = [link.cause, link.effect]
+        for at, (start, end) in enumerate(sides):
+            for other_index, other in enumerate(links):
+                if (
+                    other_index == index
+                    or other.is_loose
+                    or not other.marker
+                    or not start < other.marker[0] < end
+                ):
+                    continue
+                left, right = sorted((other.cause, other.effect))
+                if other_index < index:  # "A led to [B], so C"
+                    sides[at] = other.effect if right[1] <= end else sides[at]
+                elif left[0] == start and (
+                    link.kind == "phrase" or left == other.effect
+                ):  # "due to [B] that caused C"
+                    sides[at] = left
+                    break
+        yield replace(link, cause=sides[0], effect=sides[1])

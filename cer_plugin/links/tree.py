@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
+from cer_plugin.formats.inflection import finite_tag
 from cer_plugin.links.clauses import FINITE
 from cer_plugin.links.sentences import SPEECH_VERBS
 from cer_plugin.links.tagger import Word
@@ -30,16 +31,34 @@ _OPENS_ANOTHER_CLAUSE = {
     "when",
 }
 _MAY_OPEN_A_CLAUSE = {"as", "after", "before", "since", "so", "until", "if", "once"}
-_REPORTING = re.compile(rf"{SPEECH_VERBS}|say|told|reported|found|show(?:s|ed)?|noted|confirmed|reali[sz]ed")
+_REPORTING = re.compile(
+    rf"{SPEECH_VERBS}|say|told|reported|found|show(?:s|ed)?|noted|confirmed|reali[sz]ed|indicated?s?|revealed|discovered|suggests?|noticed?"
+)
 _ASIDES = ("in turn", "in part", "in fact", "at least", "of course", "in large part", "at times", "no doubt")
 _LOOSE_ADVERB = re.compile(
     "not|n't|never|also|then|thus|thereby|therefore|hence|all|both|just|only|even|often|still|always|sometimes"
     "|perhaps|maybe|likely|probably|possibly|partly|partially|mainly|mostly|largely|primarily|entirely|solely"
-    "|simply|presumably|apparently|allegedly|reportedly|ultimately|eventually|itself|actually|almost|certainly"
+    "|simply|presumably|apparently|allegedly|reportedly|ultimately|eventually|itself|actually|almost|certainly|wrongly"
 )
 _NEVER_FIRST = {"and", "but", "or", "so", "then", "also", "however", "yet", "thus", "therefore"}
-_NEVER_LAST = {"and", "but", "or", "that", "which", "the", "a", "an", "even", "partly", "mainly", "largely"}
+_NEVER_LAST = {
+    "and",
+    "but",
+    "or",
+    "that",
+    "which",
+    "the",
+    "a",
+    "an",
+    "even",
+    "however",
+    "though",
+    "partly",
+    "mainly",
+    "largely",
+}
 _LONGEST_SHARED_SUBJECT = 16
+_LONGEST_LIST = 20
 
 
 class Tree:
@@ -84,6 +103,20 @@ class Tree:
 
     def has_finite_verb(self, run: range) -> bool:
         return any(self.tag(index) in FINITE or self.subject(index) is not None for index in run)
+
+    def is_noun_phrase(self, run: range) -> bool:
+        """Not "unclear", "still under investigation" or "fixed on Monday"."""
+        after_modifiers = (at for at in run if not self.tag(at).startswith(("JJ", "VBN", "RB", "HYPH")))
+        opening = next(after_modifiers, -1)
+        allowed = ("NN", "DT", "PRP", "CD", "VBG", "$", "``") if opening == run.start else ("NN", "CD")
+        return self.tag(opening).startswith(allowed) and self.text(opening) != "being"
+
+    def starts_clause(self, index: int) -> bool:
+        return (
+            index < len(self)
+            and (top := self._top_of_phrase_at(index)) > index
+            and self.subject(top) is not None
+        )
 
     def subject(self, verb: int) -> int | None:
         return next((child for child in self.children(verb, *SUBJECTS) if child < verb), None)
@@ -176,12 +209,18 @@ class Tree:
         word = self.words[index]
         if word.text == ",":
             return not self._continues_list(index, start)
+        if word.text in ("when", "while") and self._awaits_a_time(start, index):
+            return False
+        if word.text == "but" and self.joined(start, start + 2) == "not only":
+            return False
         if word.text in _OPENS_ANOTHER_CLAUSE or self.joined(index, index + 2) in ("rather than", "and not"):
             return True
         if word.text in _MAY_OPEN_A_CLAUSE and word.role in ("mark", "cc"):
             return True
         if word.tag == "CC":
             return self._joins_clauses(index, start)
+        if word.tag in FINITE and word.text in AUXILIARIES and self._is_bare_noun_phrase(start, index):
+            return True  # In "the bug that caused [the crash] is fixed".
         for verb in enclosing:
             subject = self.subject(verb)
             if subject is not None and index == self.words[subject].first:
@@ -189,6 +228,28 @@ class Tree:
             if self.has_finite_verb(range(verb, verb + 1)) and index == self.before_auxiliaries(verb):
                 return True
         return False
+
+    def _awaits_a_time(self, start: int, stop: int) -> bool:
+        """As in "a bug that shows [when it is cold]"."""
+        return self.text(stop - 1) == "only" or any(
+            self.tag(at) == "WDT" for at in range(max(start, stop - 4), stop)
+        )
+
+    def _is_bare_noun_phrase(self, start: int, stop: int) -> bool:
+        """Whether the words follow a verb, and nothing in them could open a clause."""
+        opens_clause = any(
+            self.tag(at).startswith(("W", "PRP", "VB", "MD"))
+            and self.tag(at) != "PRP$"
+            or self.text(at) == "that"
+            for at in range(start, stop)
+        )
+        joint = next((at for at in range(start - 2, 0, -1) if self.text(at) == "but"), 0)
+        is_relative = any(self.words[at].role == "relcl" for at in (stop, self.words[stop].head))
+        is_inside_subject = (
+            not self.has_finite_verb(range(joint, self.before_auxiliaries(start - 1)))
+            and self.text(start - 1) != ":"
+        )
+        return is_inside_subject and not opens_clause and not is_relative
 
     def _continues_list(self, comma: int, start: int) -> bool:
         if self.tag(comma - 1) in ("JJ", "CD") and self.tag(comma + 1) in ("JJ", "CD"):
@@ -202,9 +263,14 @@ class Tree:
             return False
         top = self._top_of_phrase_at(following)
         item = self.words[top]
-        if item.role != "conj" or not start <= item.head < comma or self.has_finite_verb(range(top, top + 1)):
+        if (
+            item.role not in ("conj", "appos")
+            or not start <= item.head < comma
+            or self.has_finite_verb(range(top, top + 1))
+        ):
             return False
-        return any(self.tag(at) == "CC" for at in range(comma, min(comma + 20, len(self))))
+        has_partner = item.role == "conj" or self.children(top, "conj")
+        return bool(has_partner) and any(self.tag(at) == "CC" for at in range(comma, comma + _LONGEST_LIST))
 
     def _top_of_phrase_at(self, index: int) -> int:
         """The highest word whose phrase begins at `index`, or else the verb whose subject does."""
@@ -263,7 +329,8 @@ class Tree:
         if all(
             self.tag(at).startswith(("NN", "DT", "JJ", "VBG", "VBN", "VBD")) for at in range(floor, start)
         ):
-            start = floor if start - floor < 4 and not _REPORTING.search(self.joined(floor, start)) else start
+            is_cut_short = start - floor < 4 and self.tag(start) not in ("DT", "PRP$", "PRP")
+            start = floor if is_cut_short and not _REPORTING.search(self.joined(floor, start)) else start
         return self.trimmed(
             start + (self.text(start) == "that" and start < head and self.tag(start) == "IN"), stop
         )
@@ -305,15 +372,26 @@ class Tree:
             start = self.words[self.words[owner].head].first
         else:
             start = self.words[owner if subject is None else subject].first
-        return self.trimmed(max(start, floor), stop)
+        start = max(start, floor)
+        if self.text(start) in _OPENS_ANOTHER_CLAUSE and all(
+            self.text(at) != "," for at in range(start, stop)
+        ):
+            start += 1
+        return self.trimmed(start, stop)
 
     def clause_after(self, start: int) -> range:
         """The main clause that follows an opening phrase, without any "he said" around it."""
+        follows_comma = self.text(start) == ","
+        if self.tag(start + follows_comma) == "CC":
+            return range(0)
         start = self.trimmed(start, len(self)).start
         verbs = (
             at for at in range(start, len(self)) if self._heads_clause(at) and self.words[at].role != "relcl"
         )
-        verb = next(verbs, None)
-        if verb is None:
+        verb = min(verbs, key=lambda at: self.words[at].role == "advcl", default=None)
+        if self.tag(start) == "IN" and not follows_comma:
             return range(0)
+        if verb is None:  # The tagger may have seen only nouns in "the factory cut output".
+            is_likely = follows_comma and any(finite_tag(word.text) for word in self.words[start + 1 :])
+            return self.phrase_after(start, start) if is_likely else range(0)
         return self.trimmed(start, self.phrase_after(verb, verb).stop)

@@ -15,6 +15,7 @@ from cer_plugin.formats.inflection import verb_forms
 BUILT_IN = Path(__file__).with_name("constructions.toml")
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
+_INSERTED = re.compile(r"(?:not )?\w+ly|not|in (?:large )?part|in turn")
 _NEARBY_CHARACTERS = 120
 
 
@@ -22,10 +23,11 @@ _NEARBY_CHARACTERS = 120
 class Construction:
     """docs/links.md describes each field."""
 
-    shape: Literal["verb", "passive", "ascription", "noun", "predicate", "preposition", "conjunction"]
+    shape: Literal[
+        "verb", "passive", "ascription", "noun", "predicate", "preposition", "conjunction", "adverb"
+    ]
     phrases: tuple[str, ...]
     first: Literal["cause", "effect"] | None = None
-    kind: Literal["clause", "phrase"] = "phrase"
     subject: Literal["any", "thing", "event", "statement"] = "any"
     complement: Literal["any", "infinitive", "state"] = "any"
     joint: str = ""
@@ -46,7 +48,7 @@ class Construction:
     def cause_is_first(self) -> bool:
         if self.first:
             return self.first == "cause"
-        return self.shape not in ("preposition", "conjunction")
+        return self.shape not in ("preposition", "conjunction", "adverb")
 
     def spellings(self) -> Iterator[tuple[str, ...]]:
         for phrase in self.phrases:
@@ -92,15 +94,15 @@ def find_markers(sentence: str) -> list[Marker]:
     markers = []
     for index, word in enumerate(words):
         for spelling, construction in _by_first_word().get(word, ()):
-            stop = index + len(spelling)
-            if tuple(words[index:stop]) != spelling or not _has_its_words(construction, words, index, stop):
+            stop = _end_of(spelling, words, index)
+            if stop is None or not _has_its_words(construction, words, index, stop):
                 continue
             start, end = matches[index].start(), matches[stop - 1].end()
             nearby = (
                 sentence[max(start - _NEARBY_CHARACTERS // 2, 0) : start],
                 sentence[end : end + _NEARBY_CHARACTERS],
             )
-            if sentence[start:end].lower() == " ".join(spelling) and construction.fits(*nearby):
+            if sentence[start:end].lower() == " ".join(words[index:stop]) and construction.fits(*nearby):
                 markers.append(Marker(construction, start, end))
     return markers
 
@@ -116,14 +118,25 @@ def word_class(names: str) -> frozenset[str]:
     return frozenset(form for lemma in lemmas for form in verb_forms(lemma))
 
 
+def _end_of(spelling: tuple[str, ...], words: list[str], start: int) -> int | None:
+    """An adverb may come before the last word, as in "due mainly to"."""
+    last = start + len(spelling) - 1
+    if tuple(words[start:last]) != spelling[:-1]:
+        return None
+    for stop in range(last + 1, min(last + 4, len(words)) + 1):
+        if words[stop - 1] == spelling[-1]:
+            return stop if stop == last + 1 or _INSERTED.fullmatch(" ".join(words[last : stop - 1])) else None
+    return None
+
+
 def _has_its_words(construction: Construction, words: Sequence[str], start: int, stop: int) -> bool:
     reach = construction.within
     if construction.cause_has and word_class(construction.cause_has).isdisjoint(
         words[stop : stop + 2 * reach]
     ):
         return False
-    may_follow = start == 0 or construction.shape == "noun"
-    effect = words[stop:] if may_follow else words[max(start - reach, 0) : start]
+    may_follow = start < 2 or construction.shape in ("noun", "ascription")
+    effect = words[max(start - reach, 0) : None if may_follow else start]
     return not construction.effect_has or not word_class(construction.effect_has).isdisjoint(effect)
 
 
