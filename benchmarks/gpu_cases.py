@@ -55,6 +55,8 @@ class Case:
     members: tuple["Case", ...] = ()
     more_backbones: Mapping[str, str] = field(default_factory=dict)
     """By the config key that names each."""
+    start: "Case | None" = None
+    """The model that it is tuned from."""
 
     @property
     def name(self) -> str:
@@ -82,6 +84,7 @@ CASES = [
     Case("pair_ensemble", members=(MUTUAL, _SEGMENT)),
     Case("anli", "anli_nli", "anli", "nli"),
     Case("anli_hugging_face", "anli_deberta", "anli", "deberta"),
+    Case("anli_connective", "anli_connective", "anli", start=CONNECTIVE),
     Case("multiple_choice", "anli", "anli", overrides={"model.type": "multiple_choice"}),
     Case("arct_transformer", "arct_transformer", "arct", "nli"),
     _LSTM,
@@ -127,6 +130,7 @@ class Workshop:
         variables = {
             "CER_BACKBONE": str(self.backbone(case.backbone)),
             "CER_DEVICES": str(_number(device)),
+            "CER_INIT": str(self.archive(case.start, CPU)) if case.start else "",
             "CER_PRECISION": precision,
             "CER_VECTORS": "random",
         }

@@ -8,6 +8,7 @@ import cer_plugin.dataset_readers.pairs
 import cer_plugin.metrics.choice_accuracy
 import cer_plugin.metrics.relation_metrics
 import cer_plugin.models.choosers.anli
+import cer_plugin.models.choosers.anli_connective
 import cer_plugin.models.choosers.arct_cue
 import cer_plugin.models.choosers.arct_lstm
 import cer_plugin.models.choosers.arct_transformer

@@ -20,6 +20,7 @@ _FILES = {
     "cer": {"train": ["train.jsonl"], "dev": ["dev.jsonl"], "test": ["test.jsonl"]},
     "anli": {"train": ["train.jsonl"], "dev": ["dev.jsonl"]},
     "copa": {"dev": ["copa-dev.xml"]},
+    "copes": {"train": ["COPES.json"]},
     "atomic": {"train": ["v4_atomic_trn.csv", "train.tsv"], "dev": ["v4_atomic_dev.csv"]},
     "ecare": {"train": ["train.jsonl"], "dev": ["dev.jsonl"]},
     "arct": {

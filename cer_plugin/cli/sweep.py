@@ -16,7 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("grid", metavar="GRID", type=Path, help="a Jsonnet grid")
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
     parser.add_argument(
-        "--profile", choices=("cpu", "paper"), default="cpu", help="the reduced setting (default) or the full"
+        "--profile",
+        choices=("cpu", "paper"),
+        default="cpu",
+        help="the reduced setting (default), or the full one, which prints its cost first",
     )
     parser.add_argument(
         "--only",
@@ -25,8 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="run just this system and those it needs; takes * and ?, and can be repeated",
     )
-    parser.add_argument(
+    trial = parser.add_mutually_exclusive_group()
+    trial.add_argument(
         "--build-only", action="store_true", help="build every system and score one batch; train nothing"
+    )
+    trial.add_argument(
+        "--estimate", action="store_true", help="time a few steps of each system, print the cost, and stop"
     )
     parser.add_argument(
         "--reuse-runs",
@@ -45,18 +52,19 @@ def run(arguments: argparse.Namespace) -> None:
     resources = resources_from(arguments)  # A wrong flag is refused before the slow imports.
 
     from cer_plugin.experiments.sweep.hardware import with_gpus
-    from cer_plugin.experiments.sweep.running import sweep
+    from cer_plugin.experiments.sweep.running import estimate, sweep
 
-    counts = sweep(
-        arguments.grid,
-        arguments.output,
-        arguments.profile,
-        only=arguments.only,
-        build_only=arguments.build_only,
-        reuse_runs=arguments.reuse_runs,
-        resources=with_gpus(resources, arguments.gpu),
-        say=partial(print, flush=True),
-    )
+    grid = arguments.grid, arguments.output, arguments.profile
+    options = {
+        "only": arguments.only,
+        "reuse_runs": arguments.reuse_runs,
+        "resources": with_gpus(resources, arguments.gpu),
+        "say": partial(print, flush=True),
+    }
+    if arguments.estimate:
+        estimate(*grid, **options)
+        return
+    counts = sweep(*grid, build_only=arguments.build_only, **options)
     verb = "built" if arguments.build_only else "done"
     summary = f"{counts['done']} {verb}, {counts['failed']} failed, {counts['absent']} without data"
     if counts["queued"]:

@@ -84,6 +84,7 @@ def _formats(
         ),
         PairFormat("roc", roc.STORIES_LAYOUT, stories),
         PairFormat("roc", roc.CLOZE_LAYOUT, stories),
+        PairFormat("roc", roc.COPES_LAYOUT, stories),
     ]
 
 

@@ -1,4 +1,4 @@
-"""ROCStories and Story Cloze: each sentence of a story is taken to cause the next."""
+"""ROCStories, Story Cloze and CoPES: each sentence of a story is taken to cause the next."""
 
 import itertools
 import re
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from cer_plugin.files.header import Layout
-from cer_plugin.files.row import Row, fold_name
+from cer_plugin.files.row import Row, excerpt, fold_name, text_fault
 from cer_plugin.files.tables import read_rows
 from cer_plugin.files.text import PathLike
 from cer_plugin.records import CAUSE, Pair, sentence_key
@@ -20,6 +20,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 STORIES_LAYOUT = Layout(tuple(f"sentence{number}" for number in range(1, 6)))
 CLOZE_LAYOUT = Layout((*_OPENING, *_ENDINGS))
+COPES_LAYOUT = Layout(("story", "cause_idx"))
 
 IN_ANLI = "story that occurs in the aNLI evaluation data"
 _NO_ENDING = "ending of a Story Cloze story without an answer"
@@ -63,7 +64,17 @@ class AnliStories:
         return any((first, sentence_key(ending)) in self._observations for ending in endings)
 
 
+def _listed_story(row: Row) -> Story:
+    sentences = row.require("story")
+    if not isinstance(sentences, list) or len(sentences) < 2 or any(map(text_fault, sentences)):
+        raise row.error(f"'story' must be a list of two or more sentences, not {excerpt(sentences)}")
+    # CoPES adds a full stop to a sentence that already has its mark.
+    return Story(tuple(re.sub(r"(?<=[!?])\.$", "", sentence.strip()) for sentence in sentences))
+
+
 def _story_from_row(row: Row) -> Story:
+    if row.count_of(COPES_LAYOUT.columns) == len(COPES_LAYOUT.columns):
+        return _listed_story(row)
     if not any(fold_name(column) in row.cells for column in CLOZE_LAYOUT.columns):
         return Story(tuple(map(row.text, STORIES_LAYOUT.columns)), row.optional_text("storyid"))
     opening, endings = tuple(map(row.text, _OPENING)), tuple(map(row.text, _ENDINGS))

@@ -7,7 +7,7 @@ import pytest
 from cer_plugin.cli import main
 from cer_plugin.experiments.sweep import worker
 from cer_plugin.experiments.sweep.job import Job
-from cer_plugin.experiments.sweep.planning import make_plan
+from cer_plugin.experiments.sweep.planning import load_grid, make_plan
 from cer_plugin.experiments.sweep.records import PLAN
 
 GRIDS = Path(__file__).parents[2] / "training_config" / "experiments"
@@ -41,9 +41,19 @@ def test_every_cell_of_the_paper_profile_builds_and_is_reported(tmp_path, grid, 
 
 @pytest.mark.parametrize("profile", ["cpu", "paper"])
 @pytest.mark.parametrize(
-    "grid", ["table6", "table7", "verdicts", "anli", "corpora", "arct", "recipe", "causal"]
+    "grid",
+    ["table6", "table7", "verdicts", "anli", "corpora", "arct", "recipe", "causal", "atomic", "transfer"],
 )
 def test_a_grid_plans_and_marks_what_has_no_data(tmp_path, monkeypatch, grid, profile):
     monkeypatch.setenv("CER_DATA", str(tmp_path))
     runs = make_plan(GRIDS / f"{grid}.jsonnet", profile, tmp_path / "out").runs
     assert {run.obstacle and run.obstacle.status for run in runs if not run.archive} == {"absent"}
+
+
+def test_the_paper_grid_holds_both_tables():
+    paper, *parts = (load_grid(GRIDS / f"{name}.jsonnet", "paper") for name in ("paper", "table6", "table7"))
+    for part in parts:
+        for system in part.systems:
+            assert paper.system(system.name) == system and paper.seeds_of(system) == part.seeds_of(system)
+            assert paper.evaluations_of(system) == part.evaluations_of(system)
+    assert paper.tables == parts[0].tables + parts[1].tables

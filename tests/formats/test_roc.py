@@ -64,3 +64,13 @@ def test_stories_of_anli_are_dropped_and_counted(save, item, dropped):
     anli, left_out = AnliStories([save(json.dumps(item), "dev.jsonl")]), Counter()
     pairs = list(read_pairs(save(cloze(RIGHT, WRONG, "1")), left_out=left_out, without_stories=anli))
     assert (len(pairs), left_out) == ((0, {IN_ANLI: 1}) if dropped else (4, {}))
+
+
+def test_copes_stories_are_read_less_those_in_anli(save):
+    stories = [[*OPENING, RIGHT], ["Al fell!.", "He cried."]]
+    copes = save("\n".join(json.dumps({"story": story, "cause_idx": [0]}) for story in stories), "COPES.json")
+    anli = AnliStories([save(json.dumps({"obs1": OPENING[0], "obs2": RIGHT}), "dev.jsonl")])
+    (pair,) = read_pairs(copes, without_stories=anli)
+    assert (pair.sentence1, pair.sentence2, pair.label) == ("Al fell!", "He cried.", CAUSE)
+    with pytest.raises(InputError, match="must be a list of two or more sentences"):
+        list(read_pairs(save(json.dumps({"story": "Al fell.", "cause_idx": [0]}))))

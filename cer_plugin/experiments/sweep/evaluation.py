@@ -74,7 +74,10 @@ class ArchiveEvaluator:
 
 
 def _batch_size(config: dict[str, Any]) -> int:
-    loader = config.get("validation_data_loader") or config.get("data_loader") or {}
+    return batch_size_of(config.get("validation_data_loader") or config.get("data_loader") or {})
+
+
+def batch_size_of(loader: dict[str, Any]) -> int:
     return loader.get("batch_size") or loader.get("batch_sampler", {}).get("batch_size", _DEFAULT_BATCH_SIZE)
 
 

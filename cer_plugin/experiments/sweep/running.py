@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from cer_plugin.errors import UserError, describe
+from cer_plugin.experiments.sweep.cost import CostTask, cost_lines
 from cer_plugin.experiments.sweep.hardware import with_threads
 from cer_plugin.experiments.sweep.job import Job, RunTask
 from cer_plugin.experiments.sweep.planning import make_plan
@@ -20,6 +21,7 @@ from cer_plugin.jobs.running import open_pool, run_stages
 from cer_plugin.jobs.work import Pool, Resources, Stage, Workload
 
 _SLURM_FOLDER = ".slurm"
+_NO_ESTIMATE = "the cost is timed where the runs go, so for Slurm use `srun cer sweep ... --estimate`"
 _WORKLOAD = Workload(
     memory_gb=16,
     isolated=True,
@@ -43,7 +45,10 @@ def sweep(
     resources: Resources,
     say: Callable[[str], None] = print,
 ) -> Counter[str]:
-    """Counts the runs that are "done", "failed", "absent" and, on Slurm, "queued"."""
+    """Counts the runs that are "done", "failed", "absent" and, on Slurm, "queued".
+
+    The paper profile says first what it will cost.
+    """
     if build_only and resources.executor == "slurm":
         raise UserError("--build-only keeps nothing that a Slurm job could work on; run it without Slurm")
     with _workplace(root.resolve(), build_only) as folder:
@@ -55,7 +60,27 @@ def sweep(
                 f"Finished runs ({outdated}) are made again, because the code or a hub model has changed; "
                 "--reuse-runs accepts them as they are"
             )
-        return _Sweep(runs, folder, build_only, say).run(resources)
+        work = _Sweep(runs, folder, build_only, say)
+        if profile == "paper" and not build_only:
+            work.say_cost(resources)
+        return work.run(resources)
+
+
+def estimate(
+    grid_file: Path,
+    root: Path,
+    profile: str = "cpu",
+    *,
+    only: Sequence[str] = (),
+    reuse_runs: bool = False,
+    resources: Resources,
+    say: Callable[[str], None] = print,
+) -> None:
+    """Says what the runs that `root` still lacks will cost, and writes nothing."""
+    if resources.executor == "slurm":
+        raise UserError(_NO_ESTIMATE)
+    plan = make_plan(grid_file, profile, root.resolve(), reuse_runs=reuse_runs)
+    _Sweep(_selected(plan, only, False), root.resolve(), False, say).say_cost(resources)
 
 
 @contextmanager
@@ -131,6 +156,26 @@ class _Sweep:
             with open_pool(_WORKLOAD, resources) as pool:
                 self._execute(waiting, pool, resources)
         return Counter(self._outcomes.values())
+
+    def say_cost(self, resources: Resources) -> None:
+        runs = [run for run in self._unfinished() if not run.has_model(self._root)]
+        if reasons := [run.obstacle.reason for run in self._runs.values() if run.obstacle]:
+            self._say(f"{len(reasons)} runs cannot start, and are not counted. The first: {reasons[0]}")
+        if not runs:
+            self._say("Expected cost: nothing is left to train.")
+        elif resources.executor == "slurm":
+            self._say(f"No expected cost: {_NO_ESTIMATE}")
+        else:
+            systems = list({run.system: run for run in runs}.values())
+            self._say(f"Timing a few steps of each system ({len(systems)}), for the cost of {len(runs)} runs")
+            resources = with_threads(resources, len(runs))
+            with open_pool(_WORKLOAD, resources) as pool:
+                costs = pool.submit(CostTask(systems, self._runs, Path.cwd(), resources.gpu)).result()
+                workers = min(pool.capacity, len(runs))
+            threads = resources.threads or 1
+            unit = "one GPU" if resources.gpu else f"{threads} CPU thread{'s' * (threads > 1)}"
+            for line in cost_lines(runs, costs, unit, workers):
+                self._say(line)
 
     def _unfinished(self) -> list[PlannedRun]:
         """An archive that was deleted to save space is made again only if something needs it."""
