@@ -78,8 +78,7 @@ def _manifest_of_any_version(folder: Path) -> dict[str, Any] | None:
 
 def is_result(path: Path) -> bool:
     """Whether `cer graph` wrote this file, in any folder."""
-    real = Path(os.path.realpath(path))
-    return real.name in OWN_FILES and _manifest_of_any_version(real.parent) is not None
+    return path.name in OWN_FILES and _manifest_of_any_version(path.parent) is not None
 
 
 def read_rows(path: Path, parse: Callable[[Any], _Row]) -> Iterator[_Row]:

@@ -80,11 +80,10 @@ def input_files(arguments: Sequence[str], output: Path) -> list[InputFile]:
     """Results of `cer graph` are left out, but for one outside `output` that is named outright."""
     named = {Path(os.path.realpath(Path(argument).expanduser())) for argument in arguments}
 
-    def is_left_out(path: Path) -> bool:
-        real = Path(os.path.realpath(path))
+    def is_left_out(real: Path) -> bool:
         return is_result(real) and (real.parent == output or real not in named)
 
-    inputs = [file for file in find_inputs(arguments, Path(os.devnull)) if not is_left_out(Path(file.path))]
+    inputs = find_inputs(arguments, Path(os.devnull), leave_out=is_left_out)
     if not inputs:
         raise UserError("the input holds only results of `cer graph`; name the documents themselves")
     return inputs

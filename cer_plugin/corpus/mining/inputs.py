@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,8 +24,17 @@ class InputFile:
     """In nanoseconds; 0 for a file that cannot be read, so that mending it counts as a change."""
 
 
-def find_inputs(arguments: Sequence[str], output: Path, source: str | None = None) -> list[InputFile]:
-    """Hidden files and the output folder are left out of folders. A file that is named twice is read once."""
+def find_inputs(
+    arguments: Sequence[str],
+    output: Path,
+    source: str | None = None,
+    *,
+    leave_out: Callable[[Path], bool] = lambda _: False,
+) -> list[InputFile]:
+    """Hidden files and the output folder are left out of folders. A file that is named twice is read once.
+
+    `leave_out` is asked about each file's real path, before any file gets its name.
+    """
     sources: dict[Path, str] = {}
     seen: set[Path] = set()
     tops: dict[Path, Path] = {}
@@ -34,13 +43,13 @@ def find_inputs(arguments: Sequence[str], output: Path, source: str | None = Non
             (root, *item) for root in _expand(argument) for item in _files_and_sources(root, output.resolve())
         ]
         if not found:
-            raise InputError(argument, None, "holds no files to mine")
+            raise InputError(argument, None, "holds no files to read")
         for root, path, folder_name in found:
-            if (real := Path(os.path.realpath(path))) not in seen:
+            if (real := Path(os.path.realpath(path))) not in seen and not leave_out(real):
                 seen.add(real)
                 sources[path] = source or folder_name or "text"
                 tops[path] = root.parent if root.is_dir() else root.parent.parent
-    names = _names(tops)
+    names = _names(tops) if tops else {}
     return [
         InputFile(str(path), _printable(names[path]), _printable(name), *_state(path))
         for path, name in sorted(sources.items())
@@ -64,7 +73,9 @@ def _expand(argument: str) -> list[Path]:
     path = Path(argument).expanduser()
     names = [str(path)] if path.exists() else sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
     if argument == "-" or (path.exists() and not (path.is_file() or path.is_dir())):
-        raise InputError(argument, None, "is a pipe or a device; mining needs files that it can read again")
+        raise InputError(
+            argument, None, "is a pipe or a device; to resume, a run needs files that it can read again"
+        )
     if not names or not argument:
         raise InputError(argument, None, "nothing matches" if glob.has_magic(argument) else "no such file")
     return [Path(os.path.abspath(name)) for name in names]  # noqa: PTH100 (links keep their own names)
