@@ -32,7 +32,7 @@ def to_networkx(graph: CausalGraph) -> nx.DiGraph:
         network.add_edge(
             edge.cause.id,
             edge.effect.id,
-            label=_NOT_IN_XML.sub("\ufffd", ", ".join(sorted({link.marker or "implied" for link in links}))),
+            marker=_NOT_IN_XML.sub("\ufffd", ", ".join(sorted({link.marker or "none" for link in links}))),
             weight=float(len(links)),
             kind=", ".join(sorted({link.kind for link in links})),
             links=_as_json([placed.to_json() for placed in edge.links]),
@@ -44,7 +44,8 @@ def to_networkx(graph: CausalGraph) -> nx.DiGraph:
 def write_graphml(graph: CausalGraph, path: PathLike) -> None:
     """The file appears whole or not at all."""
     with replacing(path) as scratch, scratch.open("wb") as file:
-        nx.write_graphml_xml(to_networkx(graph), file)
+        # Gephi looks for the label and the weight under keys with those ids.
+        nx.write_graphml_xml(to_networkx(graph), file, named_key_ids=True)
 
 
 def _as_json(value: object) -> str:

@@ -26,7 +26,7 @@ class Diagram:
 
 
 def groups(edges: Sequence[Edge]) -> list[list[Edge]]:
-    """The edges of each connected group of events. The groups with the most links come first."""
+    """The edges of each connected group of events. Those with the most chains and links come first."""
     network = nx.Graph((edge.cause.id, edge.effect.id) for edge in edges)
     group_of = {
         node: number for number, nodes in enumerate(nx.connected_components(network)) for node in nodes
@@ -34,7 +34,12 @@ def groups(edges: Sequence[Edge]) -> list[list[Edge]]:
     found = defaultdict(list)
     for edge in edges:
         found[group_of[edge.cause.id]].append(edge)
-    return sorted(found.values(), key=lambda group: -sum(len(edge.links) for edge in group))
+    return sorted(found.values(), key=_weight, reverse=True)
+
+
+def _weight(group: Sequence[Edge]) -> tuple[int, int]:
+    steps = {edge.cause.id for edge in group} & {edge.effect.id for edge in group}
+    return len(steps), sum(len(edge.links) for edge in group)
 
 
 def diagrams(group: Sequence[Edge]) -> Iterator[Diagram]:

@@ -49,6 +49,9 @@ _VAGUE_MODIFIERS = _set(
     " previous real recent root same second serious several severe similar small some underlying various"
     " we whole"
 )
+_EMPTY_WORDS = _set("appear arise do happen have kind lot make not number occur so sort there type")
+_MOVEMENTS = _set("decline decrease drop fall increase jump rise spike surge")
+_PARTICLES = _set("down off out up")
 _VERB_OF_NOUN = {
     "corruption": "corrupt",
     "degradation": "degrade",
@@ -83,7 +86,7 @@ class Reach(Enum):
 
     ANYWHERE = auto()
     ANTECEDENT = auto()
-    """As "this failover": it is the document's own failover."""
+    """As "the failover" or "this long pause": whichever one its document has named."""
     DOCUMENT = auto()
     """As "the outage"."""
     NOWHERE = auto()
@@ -139,24 +142,27 @@ def _content(words: Sequence[str]) -> list[str]:
             or (word in _DO and following == "not")
             or (word in _HAVE and (following in ("not", "been") or _is_past(following)))
             or (_lemma(word) in _BECOME and at == len(words) - 2 and _is_state(following))
-            or (word == "to" and _is_infinitive(following) and not any(map(_is_verb, words[1:at])))
+            or (word == "to" and _is_infinitive(following) and not any(map(_is_finite, words[1:at])))
         ):
             content.append(word)
     return content
 
 
 def _as_statement(content: Sequence[str], words: Sequence[str]) -> list[str]:
-    """ "An expired key" and "the expiry of the key" both become "key expire"."""
-    key = [_lemma(word, is_verb=_follows_be(word, words)) for word in content]
-    if len(key) < 2 or any(
-        map(_is_verb, words[words.index(content[0]) + 1 :] if content[0] in words else ())
-    ):
+    """Both "an expired key" and "the expiry of the key" become "key expire", as "the key expired" does."""
+    key = [_lemma(word, is_verb=_is_participle(word, words)) for word in content]
+    if len(key) < 2:
         return key
-    if key[1] == "of" and "VERB" in lemmas(key[0]) and _PREPOSITIONS.isdisjoint(key[2:]):
+    first = content[0]
+    if any(map(_is_finite, _after(first, words)[_is_past(first) :])):  # In "failed writes", writes is a noun.
+        return key
+    has_subject = "VERB" in lemmas(key[0]) if key[1] == "of" else key[1] == "in" and key[0] in _MOVEMENTS
+    if has_subject and _PREPOSITIONS.isdisjoint(key[2:]):
         return [*key[2:], key[0]]
-    as_verb = _lemma(content[0], is_verb=True)
-    is_modifier = "ADJ" in lemmas(content[0]) or _is_past(content[0]) or as_verb != key[0]
-    return [*key[1:], as_verb] if is_modifier and _PREPOSITIONS.isdisjoint(key) else key
+    is_modifier = (
+        "ADJ" in lemmas(first) or _is_past(first) or (first.endswith("ing") and "VERB" in lemmas(first))
+    )
+    return [*key[1:], _lemma(first, is_verb=True)] if is_modifier and _PREPOSITIONS.isdisjoint(key) else key
 
 
 def _reach(words: Sequence[str], content: Sequence[str]) -> Reach:
@@ -167,21 +173,31 @@ def _reach(words: Sequence[str], content: Sequence[str]) -> Reach:
     if (
         not _PRONOUNS.isdisjoint(words)
         or words[-1] in _DEMONSTRATIVES
-        or (points_back and _is_verb(words[1]))
-        or (telling[0] in _DEMONSTRATIVES and not _is_vague(telling[1:]))
+        or (points_back and (_is_finite(words[1]) or words[1] == "to"))
     ):
         return Reach.DOCUMENT if len(telling) > 3 else Reach.NOWHERE
+    if all(_lemma(word, is_verb=True) in _EMPTY_WORDS for word in telling):
+        return Reach.NOWHERE
     if _is_vague(telling, words) or words[0] in _POSSESSIVES or {"this", "these", "those"} & {*words[1:]}:
         return Reach.DOCUMENT
-    return Reach.ANTECEDENT if points_back else Reach.ANYWHERE
+    is_definite = points_back or (words[0] == "the" and len(telling) == 1)
+    return Reach.ANTECEDENT if is_definite else Reach.ANYWHERE
 
 
-def _is_vague(telling: Sequence[str], words: Sequence[str] = ()) -> bool:
-    """ "The error" and "the error persisted" are, and "the error rate rose" is not."""
-    if not telling or _lemma(telling[0]) not in _VAGUE_NOUNS or _is_past(telling[0]):
-        return False
-    after = words[words.index(telling[0]) + 1 :] if telling[0] in words else telling[1:]
-    return not after or _is_verb(after[0]) or after[0] == "to" or _lemma(after[0]) in _VAGUE_NOUNS
+def _is_vague(telling: Sequence[str], words: Sequence[str]) -> bool:
+    """Such as "the error persisted" and "we found the error", but not "the error rate rose"."""
+    if all(_lemma(word) in _VAGUE_NOUNS or _lemma(word) in _EMPTY_WORDS for word in telling):
+        return True
+    if len(telling) <= 2 and words[-2:-1] == ["the"] and _lemma(words[-1]) in _VAGUE_NOUNS:
+        return True
+    is_vague_subject = _lemma(telling[0]) in _VAGUE_NOUNS and not _is_past(telling[0])
+    return is_vague_subject and any(
+        _is_finite(word) or word == "to" for word in _after(telling[0], words)[:1]
+    )
+
+
+def _after(word: str, words: Sequence[str]) -> Sequence[str]:
+    return words[words.index(word) + 1 :] if word in words else ()
 
 
 def _lemma(word: str, *, is_verb: bool = False) -> str:
@@ -192,17 +208,22 @@ def _lemma(word: str, *, is_verb: bool = False) -> str:
     return _VERB_OF_NOUN.get(lemma, lemma)
 
 
-def _follows_be(word: str, words: Sequence[str]) -> bool:
-    return word.endswith("ing") and word in words[1:] and words[words.index(word, 1) - 1] in _BE
+def _is_participle(word: str, words: Sequence[str]) -> bool:
+    """As in "was running" and "running out"."""
+    if not word.endswith("ing") or word not in words[1:]:
+        return False
+    following = _after(word, words)[:1]
+    return words[words.index(word, 1) - 1] in _BE or not (_PARTICLES | _ARTICLES).isdisjoint(following)
 
 
 def _is_past(word: str) -> bool:
     return not word.endswith(("s", "ing")) and lemmas(word).get("VERB", (word,))[0] != word.lower()
 
 
-def _is_verb(word: str) -> bool:
-    """Whether it can only be the verb of a clause, as far as the word alone can tell."""
-    return word in _BE or word in _HAVE or word in _DO or _is_past(word) or _only(word, "VERB")
+def _is_finite(word: str) -> bool:
+    """Whether it is the verb of a clause, as far as the word alone can tell."""
+    is_present = word.endswith("s") and lemmas(word).keys() == {"VERB"}
+    return word in _BE or word in _HAVE or word in _DO or is_present or _is_past(word)
 
 
 def _is_infinitive(word: str) -> bool:
@@ -210,11 +231,7 @@ def _is_infinitive(word: str) -> bool:
 
 
 def _is_state(word: str) -> bool:
-    return word in ("down", "offline", "online") or _only(word, "ADJ") or _is_past(word)
-
-
-def _only(word: str, kind: str) -> bool:
-    return kind in lemmas(word) and "NOUN" not in lemmas(word)
+    return word in ("down", "offline", "online") or "ADJ" in lemmas(word) or _is_past(word)
 
 
 def _is_number(word: str) -> bool:

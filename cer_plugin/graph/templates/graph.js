@@ -240,12 +240,14 @@ function draw(diagram) {
 
 function eventBox(event, diagram) {
   const box = button(`event ${roleOf(event)}`, () => choose(event, { diagram }), labelOf(event));
-  const badges = [
-    event.documents.length > 1 && counted(event.documents.length, "document"),
+  if (event.documents.length > 1) {
+    box.append(element("span", { className: "badge" }, counted(event.documents.length, "document")));
+  }
+  const notes = [
     event.out.some((edge) => edge.effect === event) && "causes itself",
     event.diagrams.length > 1 && `in ${event.diagrams.length} parts`,
   ].filter(Boolean);
-  if (badges.length) box.append(element("span", { className: "badge" }, badges.join(" · ")));
+  if (notes.length) box.append(element("small", {}, notes.join(" · ")));
   const role = { root: "Root cause", middle: "Step", last: "Last effect" }[roleOf(event)];
   box.setAttribute("aria-description", role);
   return Object.assign(box, { event, diagram, tabIndex: -1, title: event.label });
@@ -261,30 +263,35 @@ function arrange(diagram, canvas) {
   const widthAlong = (room - (layers - 1) * gap) / layers;
   const widthAcross = room / breadth - 14;
   const isRightward = widthAlong >= 140 || (widthAcross < 120 && layers * (140 + gap) < breadth * 134);
-  const width = Math.floor(isRightward ? clamp(widthAlong, 120, 400) : clamp(widthAcross, 120, 340));
+  const width = Math.floor(isRightward ? clamp(widthAlong, 120, 400) : clamp(widthAcross, 120, 300));
   for (const box of diagram.boxes.values()) box.style.width = `${width}px`;
   const heights = new Map([...diagram.boxes].map(([event, box]) => [event, box.offsetHeight]));
   const tallest = Math.max(...heights.values());
-  const steps = isRightward ? [width + gap, tallest + 14] : [width + 14, tallest + 42];
-  const centre = ([layer, across]) => {
-    const [column, row] = isRightward ? [layer, across] : [across, layer];
-    return [column * steps[0] + width / 2, row * steps[1] + tallest / 2];
-  };
+  const depths = Array(layers).fill(isRightward ? width : 0);
+  for (const [event, [layer]] of isRightward ? [] : diagram.places) {
+    depths[layer] = Math.max(depths[layer], heights.get(event));
+  }
+  const between = isRightward ? gap : clamp(breadth * 14, 32, 64);
+  const starts = [0];
+  for (const depth of depths) starts.push(starts.at(-1) + depth + between);
+  const lane = isRightward ? tallest : width;
+  const oriented = (along, across) => (isRightward ? [along, across] : [across, along]);
+  const centre = ([layer, across]) => oriented(starts[layer] + depths[layer] / 2, across * (lane + 14) + lane / 2);
   for (const [event, box] of diagram.boxes) {
     const [x, y] = centre(diagram.places.get(event));
     Object.assign(box.style, { left: `${x - width / 2}px`, top: `${y - heights.get(event) / 2}px` });
   }
-  const [right, bottom] = centre([layers - 1, breadth - 1]);
-  Object.assign(canvas.style, { width: `${right + width / 2}px`, height: `${bottom + tallest / 2}px` });
-  const depthOf = (event) => (isRightward ? width : (heights.get(event) ?? tallest));
-  return { axis: isRightward ? 0 : 1, centre, depthOf };
+  const [right, bottom] = oriented(starts.at(-1) - between, breadth * (lane + 14) - 14);
+  Object.assign(canvas.style, { width: `${right}px`, height: `${bottom}px` });
+  const depthOf = (event) => (isRightward ? width : heights.get(event));
+  return { axis: isRightward ? 0 : 1, centre, depthOf, depths };
 }
 
 function clamp(value, least, most) {
   return Math.min(Math.max(value, least), most);
 }
 
-function arrow(edge, diagram, { axis, centre, depthOf }) {
+function arrow(edge, diagram, { axis, centre, depthOf, depths }) {
   const group = shape("g", { class: "edge" });
   if (edge.cause === edge.effect) return group;
   const [from, to] = [edge.cause, edge.effect].map((event) => centre(diagram.places.get(event)));
@@ -293,11 +300,10 @@ function arrow(edge, diagram, { axis, centre, depthOf }) {
   const apart = edge.effect.out.some((other) => other.effect === edge.cause) ? -9 * sign : 0;
   const moved = (point, along, across = apart) =>
     point.map((value, index) => value + (index === axis ? along * sign : across));
-  const bends = diagram.routes.get(edge).map(centre);
   const tip = moved(to, -depthOf(edge.effect) / 2 - 1);
   const stops = [
     moved(from, depthOf(edge.cause) / 2),
-    ...bends.flatMap((bend) => [moved(bend, -depthOf(null) / 2), moved(bend, depthOf(null) / 2)]),
+    ...diagram.routes.get(edge).flatMap((bend) => [-0.5, 0.5].map((half) => moved(centre(bend), half * depths[bend[0]]))),
     moved(tip, -7, 0),
   ];
   const curves = stops.slice(1).map((stop, index) => {
@@ -376,11 +382,21 @@ function showText(source) {
       at = end;
     }
   }
+  markHeadings(paragraphs);
   fill($("text"), paragraphs);
   $("text").scrollTop = 0;
   $("text").tabIndex = mentions.length ? -1 : 0;
   makeTabStop($("text").querySelector("mark"));
   markChosen();
+}
+
+// The text has lost its markup, but a lone short line with no full stop reads best as a heading.
+function markHeadings(paragraphs) {
+  const isShort = paragraphs.map((each) => !each.className && /^[^\n]{0,70}[^\s.,:;!?"”)]$/.test(each.textContent));
+  paragraphs.forEach((each, at) => {
+    const isLone = at === 0 || (!isShort[at - 1] && at + 1 < paragraphs.length);
+    if (isShort[at] && isLone && !each.querySelector("mark")) each.className = "heading";
+  });
 }
 
 function addProse(text, paragraphs) {
@@ -651,6 +667,16 @@ function showHeader() {
   fill($("problems").lastChild, problems.map((problem) => element("li", {}, problem)));
 }
 
+// The document that says most about the first diagram.
+function showFirstText() {
+  const first = [...(diagrams[0]?.routes.keys() ?? [])].flatMap((edge) => edge.links);
+  if (!first.length) return showText(documents[0]);
+  const counts = new Map();
+  for (const link of first) counts.set(link.document, (counts.get(link.document) ?? 0) + 1);
+  const [[source]] = [...counts].sort((a, b) => b[1] - a[1]);
+  revealMention(source.mentions.find((mention) => mention.event.diagrams[0] === diagrams[0]));
+}
+
 function redrawAtNewWidth() {
   let width = $("graph").offsetWidth;
   new ResizeObserver(() => {
@@ -667,9 +693,7 @@ function redrawAtNewWidth() {
 
 showHeader();
 showGraph();
-const firstLink = edges[0]?.links[0];
-showText(firstLink?.document ?? documents[0]);
-if (firstLink) bringIntoView($("text"), firstLink.mentions.cause.marks[0]);
+showFirstText();
 redrawAtNewWidth();
 $("search").oninput = applySearch;
 $("only").onchange = $("kinds").onchange = $("least").oninput = applyFilters;
