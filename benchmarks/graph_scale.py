@@ -72,9 +72,7 @@ def main() -> int:
         size = f"{summary['documents']:,} documents, {sum(summary['links'].values()):,} links"
         print(f"{size}, {summary['events']:,} events: CPU {cpu_seconds:.1f} s, peak {peak_mb:.0f} MB")
     ratio = (large.cpu_seconds - start_up) / (small.cpu_seconds - start_up)
-    print(
-        f"ten times the documents: {ratio:.1f} times the time, {large.peak_mb / small.peak_mb:.2f} times the memory"
-    )
+    print(f"ten times the documents take {ratio:.1f} times the time")
     return int(ratio > MOST_TIME_RATIO or large.peak_mb > LIMIT_MB)
 
 

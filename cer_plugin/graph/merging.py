@@ -76,6 +76,8 @@ def _identities(document: str, spans: Iterable[Span]) -> dict[Span, _Identity]:
 
 def _label(counts: Counter[str]) -> str:
     """The commonest wording. "The hub to fail" and "this failure" read badly alone, so they lose a tie."""
+    if len(counts) == 1:
+        return next(iter(counts))
     return min(
         counts,
         key=lambda text: (

@@ -200,6 +200,7 @@ def _after(word: str, words: Sequence[str]) -> Sequence[str]:
     return words[words.index(word) + 1 :] if word in words else ()
 
 
+@lru_cache(maxsize=2**16)
 def _lemma(word: str, *, is_verb: bool = False) -> str:
     """A word in -ing that can be a noun stays one unless `is_verb`: a building is not a build."""
     forms = lemmas(word) if word.islower() else {}
@@ -216,10 +217,12 @@ def _is_participle(word: str, words: Sequence[str]) -> bool:
     return words[words.index(word, 1) - 1] in _BE or not (_PARTICLES | _ARTICLES).isdisjoint(following)
 
 
+@lru_cache(maxsize=2**16)
 def _is_past(word: str) -> bool:
     return not word.endswith(("s", "ing")) and lemmas(word).get("VERB", (word,))[0] != word.lower()
 
 
+@lru_cache(maxsize=2**16)
 def _is_finite(word: str) -> bool:
     """Whether it is the verb of a clause, as far as the word alone can tell."""
     is_present = word.endswith("s") and lemmas(word).keys() == {"VERB"}
