@@ -4,6 +4,7 @@ import itertools
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import more_itertools
@@ -42,11 +43,16 @@ def read_documents(
         for document in _documents(source):
             if document.text and not document.text.isspace():
                 is_empty = False
-                yield document
+                yield replace(document, name=_valid(document.name), text=_valid(document.text))
     except (InputError, OSError) as error:
         source.fault(error)
     if is_empty and source.name not in log.faults:
         source.warn("holds no text")
+
+
+def _valid(text: str) -> str:
+    """JSON and UTF-7 can spell half of a surrogate pair, which UTF-8 cannot."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def _documents(source: Source) -> Iterable[Document]:

@@ -77,7 +77,7 @@ def _documents(source: Source, rows: Iterable[Row | InputError]) -> Iterator[Doc
         title = json.dumps(key, default=str) if isinstance(key, dict | list) else str(key).strip()
         # WikiExtractor's --json rows are laid out like its <doc> pages.
         layout = LINES if {"revid", "title"} <= row.cells.keys() else PLAIN
-        yield Document(f"{source.name}#{_valid(title)}", _valid(text), layout, places=[(0, row.line or 1)])
+        yield Document(f"{source.name}#{title}", text, layout, places=[(0, row.line or 1)])
 
 
 def _text_of(row: Row, fields: Sequence[str]) -> str:
@@ -90,8 +90,3 @@ def _text_of(row: Row, fields: Sequence[str]) -> str:
     if value is not None and not isinstance(value, str):
         raise row.error(f"'{name}' must be text, not {excerpt(value)}")
     return value or ""
-
-
-def _valid(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)

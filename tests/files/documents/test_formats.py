@@ -234,3 +234,16 @@ def test_each_format_has_a_limit(read, log, monkeypatch, module, limit, make):
     monkeypatch.setattr(module, limit, 1)
     name = "a.md" if module is markdown else "a"
     assert read(make(), name) == [] and "is too large" in log.faults[name][0]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "options"),
+    [
+        ('{"id": "\\ud83d", "text": "a \\ud83d b"}', "a.jsonl", {}),
+        ("a +2D0- b", "a.txt", {"encoding": "utf-7"}),
+    ],
+)
+def test_half_of_a_surrogate_pair_is_replaced(read, content, name, options):
+    [document] = read(content, name, **options)
+    assert document.text == "a \ufffd b"
+    assert "\ud83d" not in document.name
