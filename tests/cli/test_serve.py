@@ -1,10 +1,11 @@
-import json
 import os
 import re
 import signal
 import socket
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ import requests
 from cer_plugin.cli import main
 
 MODEL = Path(__file__).parents[2] / "fixtures" / "exported_v1"
+TOKEN = "a-token-for-this-test"
 
 
 def test_a_mistake_is_named_before_the_model_is_loaded(tmp_path, monkeypatch, capsys):
@@ -34,22 +36,21 @@ def test_an_unknown_model_is_named(capsys):
     assert "bsae: no such archive" in capsys.readouterr().err
 
 
-def test_it_serves_where_it_says_and_ctrl_c_ends_it_during_work():
+def test_it_serves_where_it_says_and_ctrl_c_ends_it_during_a_request():
     command = [sys.executable, "-m", "cer_plugin.cli", "serve", "--port", "0", "--model", MODEL]
-    variables = {**os.environ, "CER_SERVE_TOKEN": "a-token-for-this-test"}
+    variables = {**os.environ, "CER_SERVE_TOKEN": TOKEN}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=variables, **pipes) as process, requests.Session() as session:
         try:
-            address = re.search(r"(http://127\.0\.0\.1:\d+)/\S+", process.stdout.readline())
+            address = re.search(r"http://(127\.0\.0\.1:\d+)/\S+", process.stdout.readline())
             session.trust_env = False
             assert "Score a pair" in session.get(address[0], timeout=60).text
-            body = {"text": "We left because it rained. " * 4000}
-            accept = {"Accept": "application/x-ndjson"}
-            answer = session.post(
-                f"{address[1]}/api/links", json=body, headers=accept, stream=True, timeout=60
-            )
-            process.send_signal(signal.SIGINT)
-            assert json.loads(list(answer.iter_lines())[-1])["status"] == 503
+            with closing(HTTPConnection(address[1], timeout=60)) as unfinished:
+                headers = {"Authorization": f"Bearer {TOKEN}", "Content-Length": "9", "Expect": "100-continue"}
+                unfinished.request("POST", "/api/score", headers=headers)
+                assert b"100 Continue" in unfinished.sock.recv(100)
+                process.send_signal(signal.SIGINT)
+                assert unfinished.getresponse().status == 503
             output, errors = process.communicate(timeout=120)
         finally:
             process.kill()
