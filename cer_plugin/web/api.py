@@ -62,4 +62,4 @@ def api_routes(service: Service) -> APIRouter:
 
 
 def _option(description: str) -> Any:
-    return Query(description=description, min_length=1, max_length=255)
+    return Query(description=description, min_length=1, max_length=255, pattern=r"^[^\x00]*$")

@@ -17,6 +17,8 @@ TextPair = tuple[str, str]
 _SECONDS_IN_A_STEP = 2.0
 """A longer step fills its batches better, but keeps a new request waiting."""
 _CHARACTERS_IN_THE_FIRST_STEP = 1000
+_CHARACTERS_IN_A_WINDOW = 2500
+"""About what a model reads of a pair. The rest costs no time."""
 
 
 class _Request:
@@ -90,4 +92,4 @@ class PairBatcher:
 
 
 def _characters(pair: TextPair) -> int:
-    return len(pair[0]) + len(pair[1])
+    return min(len(pair[0]) + len(pair[1]), _CHARACTERS_IN_A_WINDOW)

@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import traceback
-from collections import Counter
 from collections.abc import Mapping
 
 from starlette.datastructures import MutableHeaders
@@ -28,6 +27,7 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
+_FRAMES_LOGGED = 10
 _REFUSAL_HEADERS = {401: {"www-authenticate": "Bearer"}, 429: {"retry-after": "1"}}
 
 
@@ -45,7 +45,7 @@ class Gate:
     ) -> None:
         self._app, self._access, self._limits = app, access, limits
         self._body_limits, self._stopping = body_limits, stopping
-        self._under_way: Counter[str] = Counter()
+        self._under_way: dict[str, set[_Reply]] = {path: set() for path in body_limits}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -63,7 +63,7 @@ class Gate:
             await reply.refuse(error.status if isinstance(error, RefusedError) else 422, describe(error))
         except Exception as error:
             # Without its message, which may quote a user's text.
-            frames = "".join(traceback.format_tb(error.__traceback__))
+            frames = "".join(traceback.format_tb(error.__traceback__, -_FRAMES_LOGGED))
             logger.error("a request failed with %s:\n%s", type(error).__name__, frames)
             await reply.refuse(500, "the server failed; its output says where")
         return None
@@ -71,14 +71,15 @@ class Gate:
     async def _admit(self, request: Request, reply: "_Reply") -> None:
         """A request counts from before its body is read, so that the queue also bounds memory."""
         path = request.scope["path"]
-        if self._under_way[path] >= self._limits.queue:
+        # A client may send its next request before the last one has been cleaned up.
+        if sum(not other.has_ended for other in self._under_way[path]) >= self._limits.queue:
             raise RefusedError(429, f"the queue is full, with {self._limits.queue} requests; try again soon")
-        self._under_way[path] += 1
+        self._under_way[path].add(reply)
         answering = asyncio.create_task(self._answer(request, reply, self._body_limits[path]))
         try:
             await _first_of(answering, asyncio.create_task(self._stopping.wait()))
         finally:
-            self._under_way[path] -= 1
+            self._under_way[path].remove(reply)
         if answering.cancelled():
             raise RefusedError(503, "the server is stopping")
         answering.result()
@@ -118,7 +119,7 @@ async def _first_of(*tasks: asyncio.Future) -> None:
 class _Reply:
     def __init__(self, send: Send) -> None:
         self._send = send
-        self._has_started = self._has_ended = False
+        self._has_started = self.has_ended = False
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
@@ -126,7 +127,7 @@ class _Reply:
             for name, value in _HEADERS.items():
                 MutableHeaders(scope=message).setdefault(name, value)
         else:
-            self._has_ended = not message.get("more_body")
+            self.has_ended = not message.get("more_body")
         await self._send(message)
 
     async def refuse(self, status: int, detail: str) -> None:
@@ -137,7 +138,7 @@ class _Reply:
                 {"type": "http.response.start", "status": status, "headers": response.raw_headers}
             )
             await self.send({"type": "http.response.body", "body": response.body})
-        elif not self._has_ended:
+        elif not self.has_ended:
             line = json.dumps({"status": status, "detail": detail}) + "\n"
             await self.send({"type": "http.response.body", "body": line.encode()})
 

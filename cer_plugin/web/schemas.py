@@ -167,7 +167,7 @@ class RankedSentence(Span, _Placed):
     truncated: bool
     """Whether the model read only the first words."""
     before: str
-    """The words before it in the document."""
+    """The words before it in its paragraph, with … where they are cut."""
     after: str
 
 

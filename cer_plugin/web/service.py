@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from more_itertools import chunked
+
 from cer_plugin.errors import UserError
 from cer_plugin.files.documents.document import Document
 from cer_plugin.graph.extractor import CausalExtractor
@@ -25,6 +27,8 @@ from cer_plugin.web.uploads import Upload, UploadReader
 
 if TYPE_CHECKING:
     from cer_plugin.scoring.scorer import CausalScorer
+
+_PAIRS_MEASURED_AT_ONCE = 32
 
 
 class Service:
@@ -47,12 +51,13 @@ class Service:
 
     async def score(self, asked: schemas.ScoreRequest) -> Work:
         pairs = [(pair.sentence1, pair.sentence2) for pair in asked.pairs]
-        faults = await asyncio.to_thread(self._scorer.length_faults, pairs)
-        for index, fault in enumerate(faults):
-            if fault and not (asked.truncate or self._truncates):
-                raise UserError(
-                    f'pairs[{index}] {fault}; shorten it, or ask for the cut with "truncate": true'
-                )
+        faults: list[str | None] = []
+        for some in chunked(pairs, _PAIRS_MEASURED_AT_ONCE):
+            for fault in await asyncio.to_thread(self._scorer.length_faults, some):
+                if fault and not (asked.truncate or self._truncates):
+                    remedy = 'shorten it, or ask for the cut with "truncate": true'
+                    raise UserError(f"pairs[{len(faults)}] {fault}; {remedy}")
+                faults.append(fault)
 
         async def work(progress: Progress) -> schemas.ScoreAnswer:
             rows = []

@@ -12,6 +12,9 @@ from cer_plugin.web.progress import Progress
 
 T = TypeVar("T")
 
+_SECONDS_IN_A_TURN = 0.25
+_TURNS_IN_A_ROUND = 4
+
 Checkpoint = Callable[[str, float], None]
 """A job calls it between steps, with its stage and the fraction done. It may wait, or end the job."""
 
@@ -31,8 +34,6 @@ class Turns:
     The turn goes to the job that has had least time. Every fourth goes to the oldest job instead, so that a
     stream of short jobs cannot starve a long one.
     """
-
-    _TURNS_IN_A_ROUND = 4
 
     def __init__(self, most_jobs: int) -> None:
         self._threads = ThreadPoolExecutor(most_jobs, "documents")
@@ -57,7 +58,11 @@ class Turns:
     def _run(self, job: _Job, work: Callable[[Checkpoint], T]) -> T:
         def checkpoint(stage: str, fraction: float) -> None:
             job.progress.report(stage, fraction)
-            self._await_turn(job)
+            if job.is_cancelled:
+                raise CancelledError
+            # A job with little done in this turn, or nothing left to do, would wait out another's whole step.
+            if fraction < 1 and time.monotonic() - self._turn_began >= _SECONDS_IN_A_TURN:
+                self._await_turn(job)
 
         with self._lock:
             self._jobs.append(job)
@@ -86,7 +91,7 @@ class Turns:
         if self._working:
             job.seconds += now - self._turn_began
         self._turns, self._turn_began = self._turns + 1, now
-        choice = self._jobs if self._turns % self._TURNS_IN_A_ROUND else self._jobs[:1]
+        choice = self._jobs if self._turns % _TURNS_IN_A_ROUND else self._jobs[:1]
         self._working = min(choice, key=lambda each: each.seconds, default=None)
         if self._working:
             self._working.woken.set()

@@ -46,7 +46,11 @@ def test_it_serves_where_it_says_and_ctrl_c_ends_it_during_a_request():
             session.trust_env = False
             assert "Score a pair" in session.get(address[0], timeout=60).text
             with closing(HTTPConnection(address[1], timeout=60)) as unfinished:
-                headers = {"Authorization": f"Bearer {TOKEN}", "Content-Length": "9", "Expect": "100-continue"}
+                headers = {
+                    "Authorization": f"Bearer {TOKEN}",
+                    "Content-Length": "9",
+                    "Expect": "100-continue",
+                }
                 unfinished.request("POST", "/api/score", headers=headers)
                 assert b"100 Continue" in unfinished.sock.recv(100)
                 process.send_signal(signal.SIGINT)

@@ -120,6 +120,7 @@ def brake(scorer, serve, monkeypatch):
 
     monkeypatch.setattr(scorer.network, "pair_logits", held)
     monkeypatch.setattr("cer_plugin.web.batcher._SECONDS_IN_A_STEP", 1e-6)
+    monkeypatch.setattr("cer_plugin.web.turns._SECONDS_IN_A_TURN", 0)
     yield brake
     brake.release()
 

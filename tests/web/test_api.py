@@ -27,11 +27,11 @@ def test_the_rows_are_those_of_cer_score(client, tiny_model, save, capsys):
 
 
 def test_a_pair_past_the_window_is_cut_only_on_request(client):
-    pairs = [PAIR, {**PAIR, "sentence2": "the " * 700}]
+    pairs = [*[PAIR] * 40, {**PAIR, "sentence2": "the " * 700}]
     refused = client.post("score", pairs=pairs)
-    assert refused.status_code == 422 and re.match(r"pairs\[1\] has .* tokens", refused.json()["detail"])
+    assert refused.status_code == 422 and re.match(r"pairs\[40\] has .* tokens", refused.json()["detail"])
     rows = client.post("score", pairs=pairs, truncate=True).json()["rows"]
-    assert [row["truncated"] for row in rows] == [False, True]
+    assert [row["truncated"] for row in rows] == [False] * 40 + [True]
 
 
 @pytest.mark.parametrize("options", [{}, {"stated_only": True}, {"implied": True}], ids=str)
@@ -51,12 +51,13 @@ def test_sentences_are_ranked_as_the_scorer_ranks_them_and_keep_their_places(cli
     for item, own in zip(answer["ranked"], expected, strict=True):
         assert item["score"] == pytest.approx(own.score, abs=1e-5)
         assert TEXT[item["start"] : item["end"]] == item["text"]
-        assert item["before"] + item["text"] + item["after"] == TEXT
+        assert item["before"] + item["text"] + item["after"] == TEXT.partition("\r\n\r\n")[0]
 
 
 def test_a_documents_long_sentence_is_cut_and_marked(client):
     answer = client.post("rank", text=f"It rained. The {'big ' * 3000}dam broke.", symptom="We fled.").json()
-    assert {item["start"]: item["truncated"] for item in answer["ranked"]} == {0: False, 11: True}
+    short, long = sorted(answer["ranked"], key=lambda item: item["start"])
+    assert long["truncated"] and not short["truncated"] and short["after"].endswith(" big …")
 
 
 def one_pair(sentence):

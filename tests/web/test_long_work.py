@@ -13,14 +13,14 @@ STORY = [f"Pump {number} stopped because the fuse had blown." for number in rang
 LONG = {
     "score": {"pairs": [{"sentence1": sentence, "sentence2": "We left."} for sentence in STORY]},
     "links": {"text": " ".join(STORY)},
-    "rank": {"text": " ".join(STORY), "symptom": "We left."},
+    "rank": {"text": " ".join(STORY), "symptom": "We left.", "shortlist": 100},
 }
 SHORT = {
     "score": {"pairs": [{"sentence1": "The road froze.", "sentence2": "We left."}]},
     "links": {"text": "We left because the road froze."},
     "rank": {"text": "The road froze.", "symptom": "We left."},
 }
-each_route = pytest.mark.parametrize("route", ["score", "links"])
+each_route = pytest.mark.parametrize("route", LONG)
 
 
 def settle(client):
@@ -35,8 +35,9 @@ def test_a_short_request_passes_a_long_one(client, brake, route):
     brake.next_call()
     short = client.begin(route, accept=JSON_LINES, **SHORT[route]).getresponse()
     settle(client)
-    assert any("The road froze." in brake.step() for _ in range(3))
+    assert any("The road froze." in brake.step() for _ in range(5))
     assert any(sentence.startswith("Pump") for sentence in brake.step())
+    brake.release()
     assert "result" in json.loads(short.readlines()[-1])
 
 
@@ -81,9 +82,12 @@ def test_the_pairs_of_waiting_clients_share_a_step(client, brake):
         assert row == {**alone, "probabilities": pytest.approx(alone["probabilities"], abs=1e-5)}
 
 
-def test_a_refusal_after_progress_is_the_last_line(serve):
-    response = serve(document_pairs=1).begin("links", accept=JSON_LINES, **LONG["links"]).getresponse()
-    assert json.loads(response.readlines()[-1])["status"] == 413
+@pytest.mark.parametrize(("most", "options"), [(99, {}), (199, {"implied": True})])
+def test_too_many_pairs_are_refused_in_the_last_line_before_any_is_scored(serve, brake, most, options):
+    brake.release()
+    connection = serve(document_pairs=most).begin("links", accept=JSON_LINES, **LONG["links"], **options)
+    assert json.loads(connection.getresponse().readlines()[-1])["status"] == 413
+    assert brake.calls.empty()
 
 
 def test_stopping_the_server_ends_its_requests(client, brake):

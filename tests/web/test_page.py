@@ -55,11 +55,13 @@ def test_every_task_works_by_keyboard_in_a_narrow_window(client, page, scorer):
     ]
     assert page.locator("ol blockquote").all_text_contents() == [TEXT] * 3
     assert page.locator("img").count() == 0 and fits(page)
+    page.keyboard.insert_text(" Very.")
+    expect(page.locator("#rank-view .status")).to_have_text("This result is for the earlier input.")
 
     page.get_by_role("link", name="Find links").focus()
     enter("link", "Score a pair")
-    enter("textbox", "Sentence 1", "It rained.")
-    enter("textbox", "Sentence 2", "We got wet.")
+    enter("textbox", "First sentence", "It rained.")
+    enter("textbox", "Second sentence", "We got wet.")
     [shares] = scorer.score([("It rained.", "We got wet.")])
     for button, order in (("Score", [0, 1, 2]), ("Swap", [1, 0, 2])):
         enter("button", button)
@@ -86,9 +88,11 @@ def test_dropped_files_are_read_and_a_bad_one_is_named(client, page):
     page.get_by_role("button", name="Remove scan.pdf").click()
     page.get_by_role("button", name="Find links").click()
     expect(page.frame_locator("#links-view iframe").locator("#text mark.cause")).to_have_text(CAUSE)
-    with page.expect_download() as saved:
-        page.get_by_role("link", name="Save links.jsonl").click()
-    assert f'"document":"{MARKUP}.md"' in saved.value.path().read_text(encoding="utf-8")
+    for name, words in (("links.jsonl", f'"document":"{MARKUP}.md"'), ("graph.html", "We went home")):
+        with page.expect_download() as saved:
+            page.get_by_role("link", name=f"Save {name}").click()
+        assert saved.value.suggested_filename == name
+        assert words in saved.value.path().read_text(encoding="utf-8")
     assert page.locator("img").count() == 0
 
 

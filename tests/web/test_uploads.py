@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import multiprocessing
 import tempfile
 import time
@@ -63,12 +64,19 @@ def test_a_name_is_only_a_name(client, save, tmp_path):
 
 
 def test_a_damaged_row_is_reported_and_the_others_are_kept(client):
-    content = f'{{"note": "{SENTENCE}"}}\n{{"note": "Half \\ud83d.", "id": "\\ud83d"}}\n{{"note": '.encode()
+    rows = [{"note": SENTENCE, "id": "a"}, {"note": "Half \ud83d.", "id": "\ud83d"}]
+    content = "".join(f"{json.dumps(row)}\n" for row in rows).encode() + b'{"note": '
     refused = client.upload(content, "notes.jsonl")
     assert refused.status_code == 422 and "the option text_field" in refused.json()["detail"]
     answer = client.upload(content, "notes.jsonl", text_field="note").json()
     assert answer["documents"][0]["text"] == SENTENCE and "notes.jsonl, line 3" in answer["faults"][-1]
+    assert answer["documents"][1] == {"document": "notes.jsonl#\ufffd", "text": "Half \ufffd."}
     assert client.post("links", uploads=[answer["upload"]], graph=True).status_code == 200
+
+
+def test_an_encoding_that_can_spell_a_surrogate_gives_a_warning(client):
+    answer = client.upload(b"Half +2D0-.", "a", encoding="utf-7").json()
+    assert answer["documents"][0]["text"] == "Half \ufffd." and "surrogate" in answer["warnings"][-1]
 
 
 def test_what_cannot_be_read_is_refused_by_name(serve):
@@ -82,6 +90,7 @@ def test_what_cannot_be_read_is_refused_by_name(serve):
     ]:
         answer = client.upload(content, "my file")
         assert (answer.status_code, words in answer.json()["detail"]) == (status, True), answer.text
+    assert client.upload(b"It rained.", "a", encoding="\0").status_code == 422
     assert client.request("POST", "/api/uploads", files={"file": b"It rained."}).status_code == 415
 
 

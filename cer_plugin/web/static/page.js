@@ -21,7 +21,7 @@ function task(id, request, show) {
   const view = document.getElementById(id);
   const parts = ["form", ".working", "progress", ".cancel", ".main", ".status", ".error", ".result"];
   const [form, working, bar, cancel, submit, status, error, result] = parts.map((part) => view.querySelector(part));
-  let running;
+  let running, hasChanged;
 
   function onProgress({ stage, progress }) {
     const words = `${capitalised(stage)}…`;
@@ -37,6 +37,17 @@ function task(id, request, show) {
     error.textContent = fault;
   }
 
+  function markIfStale() {
+    result.classList.toggle("stale", hasChanged);
+    if (hasChanged && !result.hidden) status.textContent = "This result is for the earlier input.";
+  }
+
+  for (const inputs of document.querySelectorAll(`section[data-views~=${view.dataset.views}]`)) {
+    inputs.addEventListener("input", () => {
+      hasChanged = true;
+      markIfStale();
+    });
+  }
   cancel.onclick = () => {
     running.abort();
     finish("Cancelled.");
@@ -45,7 +56,7 @@ function task(id, request, show) {
     event.preventDefault();
     running?.abort();
     const { signal } = (running = new AbortController());
-    working.hidden = false;
+    working.hidden = hasChanged = false;
     result.hidden = true;
     error.textContent = "";
     onProgress({ stage: "waiting", progress: 0 });
@@ -54,24 +65,31 @@ function task(id, request, show) {
       const answer = await request(fields, (path, question) => ask(path, question, { signal, onProgress }));
       signal.throwIfAborted();
       finish(show(answer, result));
+      markIfStale();
     } catch (failure) {
       if (!signal.aborted) finish("", capitalised(failure.message));
     }
   };
 }
 
+function offerToSave(id, parts) {
+  const link = document.getElementById(id);
+  URL.revokeObjectURL(link.href);
+  link.href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
+}
+
 task(
   "links-view",
-  ({ mode }, send) => {
+  async ({ mode }, send) => {
     const options = { stated_only: mode === "stated_only", implied: mode === "implied", graph: true };
-    return withSource((source) => send("/api/links", { ...source, ...options }));
+    const answer = await withSource((source) => send("/api/links", { ...source, ...options }));
+    // The server forgets the graph, perhaps before the user has saved it.
+    return { ...answer, page: await (await fetch(answer.graph)).arrayBuffer() };
   },
-  ({ links, graph }, result) => {
+  ({ links, graph, page }, result) => {
     if (links.length === 0) return "No links were found. Stated links have words such as “because” or “led to”.";
-    const saveLinks = document.getElementById("save-links");
-    URL.revokeObjectURL(saveLinks.href);
-    saveLinks.href = URL.createObjectURL(new Blob(links.map((link) => `${JSON.stringify(link)}\n`)));
-    document.getElementById("save-graph").href = graph;
+    offerToSave("save-graph", [page]);
+    offerToSave("save-links", links.map((link) => `${JSON.stringify(link)}\n`));
     // A new frame, because a new address in the old one would add to the browser's history.
     const frame = result.querySelector("iframe");
     frame.replaceWith(Object.assign(document.createElement("iframe"), { title: frame.title, src: graph }));
@@ -104,6 +122,7 @@ task(
   ({ ranked, sentences }, result) => {
     result.replaceChildren(...ranked.map(rankedItem));
     result.hidden = false;
+    result.firstElementChild.scrollIntoView({ block: "nearest" });
     return `The likeliest causes among ${counted(sentences, "sentence")}:`;
   },
 );
@@ -124,6 +143,10 @@ task(
   },
 );
 
+document.getElementById("back").onclick = () => {
+  scrollTo(0, 0);
+  document.getElementById(document.getElementById("typing").hidden ? "choose" : "text").focus();
+};
 document.getElementById("swap").onclick = ({ target: { form } }) => {
   [form.sentence1.value, form.sentence2.value] = [form.sentence2.value, form.sentence1.value];
   if (form.checkValidity()) form.requestSubmit();

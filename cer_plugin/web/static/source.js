@@ -69,9 +69,11 @@ class ChosenFile {
     this.item.remove();
     files.delete(this.file.name);
     showSource();
+    announceChange();
   }
 }
 
+const announceChange = () => list.dispatchEvent(new Event("input", { bubbles: true }));
 const usesFolder = () => Boolean(useFolder?.checked) && !useFolder.parentElement.hidden;
 
 export function showSource() {
@@ -83,6 +85,7 @@ export function showSource() {
 function leaveFolder() {
   if (useFolder) useFolder.checked = false;
   showSource();
+  announceChange();
 }
 
 export function addFiles(chosen) {
