@@ -127,5 +127,8 @@ function(profile='cpu')
       { systems: ['transformer', 'transformer_untrained'], evaluation: 'test' },
       { systems: ['transformer_negated', 'transformer'], evaluation: 'adversarial_dev' },
       { systems: [default_lstm, 'lstm_warrants_only'], evaluation: 'test' },
+      { title: 'Mean pooling is the best', systems: [default_lstm, 'lstm_max_seq_ranking'], evaluation: 'test' },
+      { title: 'Mean pooling is the best', systems: [default_lstm, 'lstm_last_seq_ranking'], evaluation: 'test' },
+      { title: 'The vote beats its best member', systems: ['lstm_ensemble', default_lstm], evaluation: 'test' },
     ],
   }
