@@ -44,7 +44,7 @@ class StudentLoss:
     """The weight of each term beside the cross-entropy with the row's answer. See docs/distillation.md."""
 
     direction: float = 0.5
-    unrelated: float = 0.6
+    unrelated: float = 0.4
     choice: float = 1.5
     ranking: float = 0.5
     embedding: float = 0.3
