@@ -1,4 +1,4 @@
-"""Write a model as an AllenNLP archive, or as a folder that loads without AllenNLP."""
+"""Write a model as an AllenNLP archive, a folder that loads without AllenNLP, or ONNX."""
 
 import argparse
 
@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         metavar="PATH",
         required=True,
-        help="an archive if it ends in .tar.gz, or else a folder",
+        help="an archive if it ends in .tar.gz, ONNX if it ends in .onnx, or else a folder",
     )
 
 

@@ -51,6 +51,7 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """(rows, inputs) -> (rows, outputs)."""
     if (
         PREFER_ONEDNN
+        and not torch.compiler.is_exporting()
         and rows.is_cpu
         and rows.dtype == torch.float32
         and not torch.is_autocast_enabled("cpu")

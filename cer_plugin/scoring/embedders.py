@@ -12,6 +12,7 @@ from cer_plugin.nn.connective.similarity import SimilarityWitness
 from cer_plugin.nn.packing import Indices
 from cer_plugin.scoring.cache_file import NO_STATES, CacheFile, Key
 from cer_plugin.scoring.compact import Vectors
+from cer_plugin.scoring.precision import running
 
 States = list[tuple[Key, bytes]]
 
@@ -49,8 +50,9 @@ class Embedder:
 
 
 class WitnessEmbedder(Embedder):
-    def __init__(self, witness: SimilarityWitness) -> None:
+    def __init__(self, witness: SimilarityWitness, precision: str) -> None:
         self._witness, self.width, self.window = witness, witness.state_width, witness.window
+        self._precision = precision
 
     @cached_property
     def fingerprint(self) -> str:
@@ -61,7 +63,8 @@ class WitnessEmbedder(Embedder):
         return self._witness.lengths(sentences, places, places)
 
     def embed(self, sentences: Sequence[str]) -> Vectors:
-        return self._witness.embed(sentences).cpu().numpy()
+        with running(self._precision):
+            return self._witness.embed(sentences).cpu().numpy()
 
 
 def fingerprint_of(module: nn.Module, settings: str) -> str:

@@ -1,4 +1,4 @@
-"""Writes a model as an AllenNLP archive, or as a folder that loads without AllenNLP."""
+"""Writes a model as an AllenNLP archive, as a folder that loads without AllenNLP, or as ONNX."""
 
 import json
 import shutil
@@ -20,6 +20,7 @@ from cer_plugin.nn import saved
 from cer_plugin.nn.network import PairNetwork
 from cer_plugin.records import LABELS
 from cer_plugin.scoring.loading import is_outside_archive, load_network, no_such_model
+from cer_plugin.scoring.onnx_export import is_exported_onnx, require_onnx, write_onnx
 
 _ARCHIVE_SUFFIXES = (".tar.gz", ".tgz")
 _EXPORT_MARK = "cer-plugin-export"
@@ -27,18 +28,23 @@ _EXPORT_MARK = "cer-plugin-export"
 
 
 def export_model(source: PathLike, output: PathLike) -> None:
-    """`output` is an archive if its name ends in .tar.gz or .tgz, and otherwise a folder."""
+    """`output` is an archive if its name ends in .tar.gz or .tgz, ONNX for .onnx, and otherwise a folder."""
     target = Path(output).expanduser()
     is_archive = target.name.lower().endswith(_ARCHIVE_SUFFIXES)
+    if is_onnx := target.suffix.lower() == ".onnx":
+        require_onnx()
     if not is_archive and target.suffix.lower() in (".tar", ".gz", ".zip"):
         raise InputError(output, None, "an archive's name must end in .tar.gz")
     refuse_overwriting(target, [Path(source).expanduser()])
-    if target.exists() and not (_is_exported_archive if is_archive else _is_empty_or_exported)(target):
+    is_ours = _is_exported_archive if is_archive else is_exported_onnx if is_onnx else _is_empty_or_exported
+    if target.exists() and not is_ours(target):
         raise InputError(output, None, "exists, and is not an earlier export; choose another output")
     network = load_network(source)
     with replacing(target) as scratch:
         if is_archive:
             _write_archive(network, scratch)
+        elif is_onnx:
+            write_onnx(network, scratch)
         else:
             saved.save_network(network, scratch)
             if target.exists():  # A folder cannot be renamed onto one that holds files.

@@ -33,6 +33,8 @@ def load_network(source: PathLike = DEFAULT_MODEL, progress: bool = True) -> Pai
         if str(source) in NAMES:
             return load_ready(str(source), progress).eval()
         raise no_such_model(source)
+    if path.suffix.lower() == ".onnx" and path.is_file():
+        raise InputError(source, None, "an ONNX file is for other runtimes; give the model that it came from")
     if is_saved_network(path):
         with _reporting_damage(source):
             return load_saved_network(path, NETWORKS).eval()

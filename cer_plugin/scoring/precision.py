@@ -10,7 +10,9 @@ from cer_plugin.errors import UserError
 from cer_plugin.nn.layers import Linear
 from cer_plugin.nn.network import PairNetwork
 from cer_plugin.nn.pair_encoder import PairEncoder
-from cer_plugin.scoring.int8 import BatchProofSums, Int8Linear
+from cer_plugin.scoring.int8 import Int8Linear
+from cer_plugin.scoring.steady_sums import WideSums
+from cer_plugin.scoring.traits import is_like_fast
 
 PRECISIONS = ("fp32", "bf16", "int8")
 
@@ -43,7 +45,7 @@ def has_bf16(device: torch.device) -> bool:
 @contextmanager
 def running(precision: str) -> Iterator[None]:
     """Call a converted network inside this. It affects only this thread."""
-    with torch.inference_mode(), BatchProofSums() if precision == "int8" else nullcontext():
+    with torch.inference_mode(), WideSums() if precision == "int8" else nullcontext():
         yield
 
 
@@ -56,13 +58,16 @@ def convert(network: PairNetwork, precision: str) -> None:
         raise UserError(f"{precision} needs a Transformer pair model; this one runs in fp32 only")
     # `read_start` takes these apart, and applies them to one token a sentence.
     kept = {encoder.get_submodule(f"layers.{len(encoder.layers) - 1}.project") for encoder in encoders}
-    linear = nn.Linear if backbones else Linear
-    for part in backbones or [network]:
+    parts = backbones or [network]
+    if precision == "int8" and is_like_fast(network):
+        # Its pair layer is so light that keeping its scores steady in int8 costs more than int8 saves.
+        parts = list(encoders[0].layers[:-1])
+    for part in parts:
         if precision == "bf16":
             for parameter in part.parameters():
                 parameter.data = parameter.data.bfloat16()
             continue
         for parent in list(part.modules()):
             for name, child in list(parent.named_children()):
-                if isinstance(child, linear) and child not in kept:
+                if isinstance(child, nn.Linear if backbones else Linear) and child not in kept:
                     setattr(parent, name, Int8Linear(child))

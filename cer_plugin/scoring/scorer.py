@@ -36,7 +36,7 @@ from cer_plugin.scoring.inputs import (
     refuse_other_than_texts,
 )
 from cer_plugin.scoring.loading import DEFAULT_MODEL, load_network
-from cer_plugin.scoring.precision import choose_device, convert, running
+from cer_plugin.scoring.precision import choose_device, convert
 from cer_plugin.scoring.progress import Progress, Report
 from cer_plugin.scoring.runners import EncoderRunner, PlainRunner
 from cer_plugin.scoring.shortlist import Candidate, NearestSentences
@@ -104,11 +104,11 @@ class CausalScorer:
         self.cache = SentenceCache(int(cache_megabytes * 2**20))
         batch_tokens = batch_tokens or _BATCH_TOKENS.get(self.device.type, _BATCH_TOKENS["cpu"])
         self._runner = (
-            EncoderRunner(network, batch_tokens, self.cache)
+            EncoderRunner(network, batch_tokens, precision, self.cache)
             if isinstance(network, ClassifierNetwork)
-            else PlainRunner(network, batch_tokens)
+            else PlainRunner(network, batch_tokens, precision)
         )
-        self._nearest = NearestSentences(self._runner, self.cache, self.device, progress)
+        self._nearest = NearestSentences(self._runner, self.cache, self.device, precision, progress)
         self._shows_progress, self._truncates = progress, truncate
         warn_if_trained_on_sample(self.trained_on_sample)
 
@@ -227,7 +227,7 @@ class CausalScorer:
         if fault := text_fault(text):
             raise UserError(f"the text {fault}")
         candidates, cells = self._with_cells(candidates)
-        with running(self.precision), self._progress(None, "sentence", progress) as bar:
+        with torch.inference_mode(), self._progress(None, "sentence", progress) as bar:
             chosen, others = self._nearest.split(text, candidates, shortlist, top_k, bar)
         scores, cut = self._score_candidates(text, chosen, relation, truncate, progress)
         results = itertools.chain(
@@ -279,7 +279,7 @@ class CausalScorer:
         check([text for text, _ in first_rows], 0)
         layout = embedder.layout if states else NO_STATES
         file = CacheFile.open_or_create(path, embedder.fingerprint, layout, count)
-        with running(self.precision), self._progress(count or None, "sentence") as bar:
+        with torch.inference_mode(), self._progress(count or None, "sentence") as bar:
             cache_building.add_candidates(file, embedder, remaining, check, bar, states=states)
 
     def load_cache(self, path: PathLike) -> CacheFile:
@@ -355,7 +355,7 @@ class CausalScorer:
 
     def _run(self, pairs: Numbered, bar: Progress, *, embed: bool = False) -> Scores:
         result = np.empty((len(pairs[1]), self._runner.embedding_width if embed else len(LABELS)), np.float32)
-        with running(self.precision):
+        with torch.inference_mode():
             for places, rows in self._runner.run(*pairs, embed=embed) if len(result) else ():
                 result[places] = rows.float().cpu().numpy()
                 bar.update(len(places))

@@ -16,22 +16,24 @@ from cer_plugin.scoring.cache import SentenceCache
 from cer_plugin.scoring.cache_file import COMPACT, EXACT, NO_STATES, CacheFile, Key
 from cer_plugin.scoring.compact import Vectors, compact, expand
 from cer_plugin.scoring.embedders import Embedder, States, fingerprint_of, raw_bytes
+from cer_plugin.scoring.steady_sums import encode_steadily
+from cer_plugin.scoring.traits import has_sentence_embedding
 
 
 class SentenceStore(Embedder):
     """A sentence's embedding is the normalised mean of its states."""
 
-    def __init__(self, network: ClassifierNetwork, cache: SentenceCache, batch_tokens: int) -> None:
+    def __init__(
+        self, network: ClassifierNetwork, cache: SentenceCache, batch_tokens: int, precision: str
+    ) -> None:
         self._encoder: SiameseEncoder = network.encoder  # type: ignore[assignment]
         self._cache, self._batch_tokens = cache, batch_tokens
         encoder = self._encoder
         self.width, self.window = encoder.shape.width, encoder.tokenizer.window
         self._dtype = encoder.embeddings.norm.weight.dtype
-        is_appended = encoder.pair_layers > 0 and encoder.single_layers == encoder.shape.layers
-        self.is_sentence_embedding = is_appended and network.head.similarity > 0
-        """Whether the states are the top of a backbone that was trained for cosines."""
+        self._is_int8 = precision == "int8"
         # Lower layers have a few huge numbers, which would cost the others their precision.
-        self.layout = COMPACT if self.is_sentence_embedding and self._dtype == torch.float32 else EXACT
+        self.layout = COMPACT if has_sentence_embedding(network) and self._dtype == torch.float32 else EXACT
 
     @cached_property
     def fingerprint(self) -> str:
@@ -68,7 +70,10 @@ class SentenceStore(Embedder):
         missing = np.array([index for index in states if index not in found], dtype=np.int64)
         for batch in by_length(np.array([len(ids[index]) for index in missing]), self._batch_tokens):
             indices = missing[batch].tolist()
-            encoded = self._encoder.encode([ids[index] for index in indices]).split()
+            some = [ids[index] for index in indices]
+            encoded = (
+                encode_steadily(self._encoder, some) if self._is_int8 else self._encoder.encode(some)
+            ).split()
             for index, tensor in zip(indices, encoded, strict=True):
                 found[index] = tensor
                 self._cache.put(sentences[index], tensor)

@@ -17,6 +17,7 @@ from cer_plugin.scoring.embedders import Embedder, WitnessEmbedder
 from cer_plugin.scoring.progress import Progress
 from cer_plugin.scoring.ready.loading import load_embedder
 from cer_plugin.scoring.runners import PlainRunner
+from cer_plugin.scoring.traits import has_sentence_embedding, is_like_fast
 from cer_plugin.scoring.vector_index import Codes, codes_of
 
 DEFAULT_SHORTLIST = 50
@@ -44,22 +45,19 @@ class NearestSentences:
     """Uses the network's own embedding. For a network that has none, it loads that of the ready models."""
 
     def __init__(
-        self, runner: PlainRunner, cache: SentenceCache, device: torch.device, progress: bool
+        self, runner: PlainRunner, cache: SentenceCache, device: torch.device, precision: str, progress: bool
     ) -> None:
-        network = runner.network
-        self.own: Embedder | None = None
+        self._network = network = runner.network
+        self.own: Embedder | None = runner.store if has_sentence_embedding(network) else None
         if isinstance(network, ConnectiveNetwork):
-            self.own = WitnessEmbedder(network.witnesses["similarity_model"])
-        elif runner.store is not None and runner.store.is_sentence_embedding:
-            self.own = runner.store
-        self._runner = runner
+            self.own = WitnessEmbedder(network.witnesses["similarity_model"], precision)
         self._embedder, self._lists = self.own, LastCandidates()
         self._cache, self._device, self._progress = cache, device, progress
 
     @property
     def embedder(self) -> Embedder:
         if self._embedder is None:
-            self._embedder = WitnessEmbedder(load_embedder(self._progress).to(self._device))
+            self._embedder = WitnessEmbedder(load_embedder(self._progress).to(self._device), "fp32")
         return self._embedder
 
     def split(
@@ -83,10 +81,9 @@ class NearestSentences:
 
     def _size(self, asked: int | None, count: int, top_k: int | None) -> int:
         """How many of this many distinct candidates are scored in full."""
-        # A classifier with dearer pairs scores all: nothing says that its embedding keeps its best answers.
-        limit = MOST_SCORED_BY_DEFAULT if self._runner.store is None else np.inf
-        limit = MOST_CHEAP_PAIRS_BY_DEFAULT if self._runner.has_cheap_pairs else limit
-        if asked is None and self.own is not None and count > limit:
+        # Any other model scores all: nothing says that an embedding keeps its best answers.
+        limit = MOST_SCORED_BY_DEFAULT if isinstance(self._network, ConnectiveNetwork) else np.inf
+        if asked is None and count > (MOST_CHEAP_PAIRS_BY_DEFAULT if is_like_fast(self._network) else limit):
             asked = max(DEFAULT_SHORTLIST, top_k or 0)
         return min(asked or count, count)
 

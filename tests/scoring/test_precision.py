@@ -52,7 +52,8 @@ def test_int8_does_not_overflow_without_vnni():
     program = (
         "import torch; from cer_plugin.scoring.int8 import Int8Linear\n"
         "layer = torch.nn.Linear(256, 64).requires_grad_(False); layer.weight.fill_(1)\n"
-        "rows = torch.ones(64, 256); print(float((Int8Linear(layer)(rows) - layer(rows)).abs().max()))"
+        "rows = torch.ones(64, 256); rows[:, 0] = 0\n"
+        "print(float((Int8Linear(layer)(rows) - layer(rows)).abs().max()))"
     )
     environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert float(subprocess.check_output([sys.executable, "-c", program], env=environment)) < 0.01

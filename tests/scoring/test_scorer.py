@@ -10,6 +10,7 @@ from allennlp.models.archival import load_archive
 from cer_plugin import CausalScorer
 from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.errors import UserError
+from cer_plugin.nn.start_attention import attend_from_starts
 from cer_plugin.records import Pair
 from cer_plugin.scoring import progress, runners
 from cer_plugin.scoring import scorer as scorer_module
@@ -141,3 +142,28 @@ def test_long_work_shows_progress(scorer, sentences, monkeypatch, capsys):
 def test_bad_input(scorer, call, message):
     with pytest.raises(UserError, match=message):
         call(scorer)
+
+
+def test_fast_gives_the_plain_forward_pass_with_few_pairs_and_with_many(tiny_fast, sentences):
+    scorer = CausalScorer.load(tiny_fast, "cpu")
+    first, second = np.indices((5, 5)).reshape(2, -1)
+    expected = scorer.network.pair_logits(sentences, first, second).softmax(1).detach().view(5, 5, 3)
+    np.testing.assert_allclose(scorer.score_all(sentences), expected, atol=1e-5)
+    np.testing.assert_allclose(scorer.score([sentences[:2]])[0], expected[0, 1], atol=1e-5)
+
+
+def test_texts_with_the_same_tokens_are_encoded_once_and_tie(scorer, encoded):
+    ranked = scorer.rank("It rained.", ["The river rose.", "The  river rose."])
+    assert [item.index for item in ranked] == [1, 0] and ranked[0].score == ranked[1].score
+    assert len(encoded) == 2
+
+
+def test_start_tokens_attend_alike_in_groups_and_alone(tiny_fast, sentences):
+    encoder = CausalScorer.load(tiny_fast, "cpu").network.encoder
+    encoded, layer = encoder.encode(encoder.tokenizer(sentences)), encoder.layers[-1]
+    own, partners = (encoded.spans[side] for side in np.random.default_rng(0).integers(5, size=(2, 60)))
+    attended = attend_from_starts(layer, layer.project(encoded.values), own, partners)
+    expected = layer.read_start(encoded.values, own, partners)
+    np.testing.assert_allclose(
+        layer.update(attended, own.first(encoded.values)).detach(), expected.detach(), atol=1e-5
+    )
