@@ -109,7 +109,7 @@ class CausalScorer:
             else PlainRunner(network, batch_tokens, precision)
         )
         self._nearest = NearestSentences(self._runner, self.cache, self.device, precision, progress)
-        self._shows_progress, self._truncates = progress, truncate
+        self.shows_progress, self._truncates = progress, truncate
         warn_if_trained_on_sample(self.trained_on_sample)
 
     @classmethod
@@ -362,4 +362,4 @@ class CausalScorer:
         return result
 
     def _progress(self, total: int | None, unit: str = "pair", report: Report | None = None) -> Progress:
-        return Progress(total, unit, shown=self._shows_progress, report=report)
+        return Progress(total, unit, shown=self.shows_progress, report=report)
