@@ -14,6 +14,8 @@ from cer_plugin.graph.placed_link import PlacedLink
 
 @dataclass(frozen=True, slots=True)
 class Mention:
+    """One place where a document names an event."""
+
     document: str
     text: str
     """Exactly the document's `text[start:end]`."""

@@ -14,7 +14,7 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def to_networkx(graph: CausalGraph) -> nx.DiGraph:
-    """With the attributes that `graph.graphml` has."""
+    """The graph, with the attributes that `graph.graphml` has."""
     roots = {event.id for event in graph.root_causes()}
     network = nx.DiGraph()
     for event in graph.events:

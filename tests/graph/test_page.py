@@ -117,13 +117,15 @@ def test_a_narrow_window_shows_both_sides_whole(tab, show, incidents):
 
 
 def test_of_5000_links_only_those_near_the_screen_are_drawn(tab, show, linked):
-    lines = [f"{{Node {n} stalled}}, so {{job {n // 2} failed}}.\n\n" for n in range(5000)]
+    lines = [f"{{Node {n} stalled}}, so {{job {n // 10} failed}}.\n\n" for n in range(5000)]
     show(*(linked(f"{n}.txt", "".join(lines[n : n + 500])) for n in range(0, 5000, 500)))
-    tab.select_option("#open", label="4500.txt (500 links)")
-    tab.evaluate("[...document.querySelectorAll('mark')].at(-1).click()")
+    tab.select_option("#open", label="2500.txt (500 links)")
+    tab.evaluate("document.querySelector('mark').click()")
+    tab.wait_for_selector(".diagram:not(:empty) + .diagram .chosen")  # What is drawn above must not move it.
+    tab.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
     expect(tab.locator(".event.chosen")).to_be_in_viewport()
-    assert texts(tab, ".event.chosen") == ["job 2499 failed"]
-    assert tab.locator(".event").count() < 200
+    assert texts(tab, ".event.chosen") == ["Node 2500 stalled"]
+    assert tab.locator(".event").count() < 550  # A tenth of them.
 
 
 def test_past_its_limits_the_page_says_what_it_leaves_out(tab, show, linked, monkeypatch):

@@ -3,7 +3,7 @@
 
 const $ = (id) => document.getElementById(id);
 const content = JSON.parse($("content").textContent);
-const MOST_LISTED = 12;
+const MOST_LISTED = 8;
 const KIND_HELP = {
   clause: "Stated between clauses: because, so",
   phrase: "Stated with a phrase: caused, due to, led to",
@@ -172,10 +172,19 @@ function namesOf(sources) {
 // ---- Diagrams. Each is drawn only when it comes near the screen.
 
 const drawn = new Set();
-const nearScreen = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => entry.isIntersecting && draw(entry.target.diagram)),
-  { root: $("graph"), rootMargin: "600px" },
-);
+const nearScreen = new IntersectionObserver(drawNearScreen, { root: $("graph"), rootMargin: "600px" });
+
+// A diagram grows as it is drawn, which must not push away the event that the reader has just gone to.
+function drawNearScreen(entries) {
+  const pane = $("graph").getBoundingClientRect();
+  const current = $("graph").querySelector("[tabindex='0']");
+  const before = current?.getBoundingClientRect();
+  for (const entry of entries) if (entry.isIntersecting) draw(entry.target.diagram);
+  if (before && before.bottom > pane.top && before.top < pane.bottom) {
+    const shift = current.getBoundingClientRect().top - before.top;
+    $("graph").scrollTop += shift;
+  }
+}
 
 function showGraph() {
   nearScreen.disconnect();
