@@ -14,6 +14,17 @@ PUBLIC = {
         "scoring.scorer.TextTooLongError",
         "scoring.cache_file.StaleCacheError",
     ],
+    "The graph": [
+        "graph.merging.merge",
+        "graph.folder.read_graph",
+        "graph.causal_graph.CausalGraph",
+        "graph.causal_graph.Event",
+        "graph.causal_graph.Mention",
+        "graph.causal_graph.Edge",
+        "graph.graphml.to_networkx",
+        "graph.graphml.write_graphml",
+        "graph.page.render_page",
+    ],
     "Reading pairs": ["formats.pair_files.read_pairs", "records.Pair", "formats.roc.AnliStories"],
     "Errors": ["errors.UserError", "errors.InputError"],
     "Adding a model": [
