@@ -88,7 +88,7 @@ def correction(tree: Tree, marker: range, denied: range, verb: int | None) -> ra
     repeated = next((at for at in range(but + 1, but + 5) if tree.text(at) == tree.text(marker[-1])), None)
     if repeated is None or _HEDGE.search(tree.joined(but, repeated)):
         return None
-    return tree.phrase_after(repeated + 1, repeated) or None
+    return tree.phrase_after(repeated + 1, repeated, is_clause=tree.text(repeated) == "because") or None
 
 
 def is_instruction(tree: Tree) -> bool:
