@@ -20,6 +20,7 @@ import cer_plugin.models.pairs.sentence_probe
 import cer_plugin.models.pairs.student
 import cer_plugin.predictors.anli
 import cer_plugin.predictors.arct
+import cer_plugin.predictors.causal_links
 import cer_plugin.predictors.ensemble
 import cer_plugin.predictors.sentence_pair
 import cer_plugin.training.batches

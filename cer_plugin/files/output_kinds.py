@@ -33,6 +33,7 @@ class OutputKind:
 PREDICTIONS = OutputKind(
     "predictions",
     rb'\{.*"(probabilities|probs|logits)": '
+    rb'|\{(?=.*"(?i:text)": ).*"links": \[(\]|\{"cause": .*\])\}\n'
     # A row that could not be answered, and a batch from `allennlp evaluate`. A user's log has neither form.
     rb'|\{.*"(sentence2|warrant1|hyp2|hypothesis2|choice2|a2)": .*"error": |\{(?=.*": \[).*"loss": ',
 )
