@@ -24,7 +24,7 @@ from cer_plugin.files.documents.source import ReadingLog
 from cer_plugin.links.tagger import MODEL
 
 TARGET = 3
-WARM_UP = "Rain fell because it was cold. This caused a flood, due to a blocked drain."
+WARM_UP = "Because the drain, a pipe, was blocked, water rose. This caused a flood, due to rain."
 
 
 def pieces(inputs: Sequence[str], characters: float) -> Iterator[Document]:

@@ -1,8 +1,8 @@
 """The Python interface to the links in a text."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import more_itertools
 
@@ -10,9 +10,10 @@ from cer_plugin.errors import UserError
 from cer_plugin.files.documents.document import Document
 from cer_plugin.files.text import PathLike
 from cer_plugin.links.link import Link, Span
-from cer_plugin.links.passage import Passage
+from cer_plugin.links.neighbours import neighbours
+from cer_plugin.links.passage import Passage, PlacedLink
 from cer_plugin.links.stated import stated_links
-from cer_plugin.records import CAUSE, LABELS
+from cer_plugin.records import CAUSE, EFFECT, LABELS
 
 if TYPE_CHECKING:
     from cer_plugin.scoring.scorer import CausalScorer
@@ -22,6 +23,7 @@ __all__ = ["CausalExtractor", "Link", "Progress", "Span"]
 Progress = Callable[[int, int], object]
 """Is told how many pairs have been scored, and of how many. An exception from it stops the work."""
 
+LEAST_IMPLIED_SCORE = 0.5
 _PAIRS_IN_A_STEP = 16
 
 
@@ -60,29 +62,50 @@ class CausalExtractor:
 
     def extract_document(self, document: Document, progress: Progress | None = None) -> list[Link]:
         """The links in a document from `read_documents`, with offsets into its `text`."""
-        links = [
-            passage.in_document(link, document)
-            for passage in map(Passage, document.prose())
-            for link in stated_links(passage)
-        ]
-        return self.scored(links, progress)
+        links: list[Link] = []
+        for passage in map(Passage, document.prose()):
+            found = stated_links(passage)
+            if self.implied:
+                found += [PlacedLink(*pair, "implied") for pair in neighbours(passage, found)]
+            links += (passage.in_document(link, document) for link in found)
+        if self.scorer is not None:
+            links = list(filter(None, map(_judged, links, _answers(self.scorer, links, progress))))
+        return sorted(links, key=lambda link: max(link.cause.start, link.effect.start))
 
-    def scored(self, links: Iterable[Link], progress: Progress | None = None) -> list[Link]:
-        """The same links with this model's scores, such as those that other processes found without one."""
-        links = list(links)
-        if self.scorer is None:
-            return links
-        done: list[Link] = []
-        for step in more_itertools.chunked(links, _PAIRS_IN_A_STEP):
-            pairs = [(_as_sentence(link.cause), _as_sentence(link.effect)) for link in step]
-            scores = self.scorer.score(pairs, truncate=True)[:, LABELS.index(CAUSE)]
-            for link, score, fault in zip(step, scores, self.scorer.length_faults(pairs), strict=True):
-                done.append(replace(link, score=float(score), truncated=fault is not None))
-            if progress:
-                progress(len(done), len(links))
-        return done
+
+class _Answer(NamedTuple):
+    forwards: float
+    backwards: float
+    truncated: bool
+
+
+def _answers(scorer: "CausalScorer", links: Sequence[Link], progress: Progress | None) -> list[_Answer]:
+    pairs = [(_as_sentence(link.cause), _as_sentence(link.effect)) for link in links]
+    # Pairs of like length go together, so that little of a batch is padding.
+    distinct = sorted(dict.fromkeys(pairs), key=lambda pair: len(pair[0]) + len(pair[1]))
+    answers: dict[tuple[str, str], _Answer] = {}
+    for step in more_itertools.chunked(distinct, _PAIRS_IN_A_STEP):
+        rows, faults = scorer.score(step, truncate=True).tolist(), scorer.length_faults(step)
+        for pair, row, fault in zip(step, rows, faults, strict=True):
+            answers[pair] = _Answer(row[LABELS.index(CAUSE)], row[LABELS.index(EFFECT)], fault is not None)
+        if progress:
+            progress(len(answers), len(distinct))
+    return [answers[pair] for pair in pairs]
+
+
+def _judged(link: Link, answer: _Answer) -> Link | None:
+    """The text decides a stated link. The model decides an implied one, and its direction."""
+    if link.kind != "implied":
+        return replace(link, score=answer.forwards, truncated=answer.truncated)
+    score = max(answer.forwards, answer.backwards)
+    cause, effect = (link.cause, link.effect) if score == answer.forwards else (link.effect, link.cause)
+    return (
+        Link(cause, effect, "implied", None, score, answer.truncated)
+        if score >= LEAST_IMPLIED_SCORE
+        else None
+    )
 
 
 def _as_sentence(span: Span) -> str:
-    text = " ".join(span.text.split())
+    text = " ".join(span.text.encode(errors="replace").decode().split())
     return f"{text[0].upper()}{text[1:]}."

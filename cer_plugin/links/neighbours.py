@@ -7,7 +7,7 @@ from itertools import pairwise
 from cer_plugin.links.passage import Passage, Place, PlacedLink
 
 _FEWEST_WORDS = 3
-_MOST_WORDS = 45
+_MOST_WORDS_IN_BOTH = 40  # Longer pairs take most of a model's time, and are no more often causal.
 _NO_CAUSAL_TIE = re.compile(
     r"\W*(?:but|however|yet|although|though|nevertheless|nonetheless|still|meanwhile|also|in addition|additionally"
     r"|moreover|furthermore|similarly|likewise|for (?:example|instance)|instead|otherwise|alternatively|or"
@@ -55,5 +55,6 @@ def _clauses(passage: Passage, number: int, statement: Place) -> list[Place]:
 
 
 def _if_short(passage: Passage, first: Place, second: Place) -> Iterator[tuple[Place, Place]]:
-    if all(_FEWEST_WORDS <= passage.text.count(" ", *side) + 1 <= _MOST_WORDS for side in (first, second)):
+    counts = [passage.text.count(" ", *side) + 1 for side in (first, second)]
+    if min(counts) >= _FEWEST_WORDS and sum(counts) <= _MOST_WORDS_IN_BOTH:
         yield first, second

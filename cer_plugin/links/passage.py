@@ -25,7 +25,7 @@ _PICTOGRAMS = re.compile(
 _TOKEN_WITH_SIGNS = re.compile(
     rf"""(?<![^\s("“‘'—])(?=[^\s—]*?(?:[_=/\\<>{{}}|*@{HOLE}]|\w\(\)|[a-z]{{2}}[.:]+[a-zA-Z]{{2}}))[^\s—("“‘'][^\s—]{{0,300}}"""
 )
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]+")
 _CLOSING_MARKS = ".,;:!?\"”’')"
 _ORDINARY = re.compile(r"[A-Za-z]+/[A-Za-z]+|[\d/.]+|[|<>=*/]")
 _LABEL = re.compile(r"(?:[\w ./-]{1,30}: +|\(?\d[\d:./ -]*(?:[AaPp][Mm])? ?[A-Z]{0,4}\)?[—:] *)")
@@ -50,7 +50,7 @@ def overlap(first: Place, second: Place) -> bool:
 class Passage:
     def __init__(self, prose: MappedText) -> None:
         """`prose` is from `Document.prose()`."""
-        prose = prose.sub(_PICTOGRAMS, _gap_for_pictograms).sub(_LONE_SURROGATE)
+        prose = prose.sub(_PICTOGRAMS, _gap_for_pictograms).sub(_NOT_TEXT)
         self.mapped = prose.edited(_code_as_names(prose.text))
         self.text = self.mapped.text
         self.sentences = list(_sentences(self.text))

@@ -5,6 +5,8 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from cer_plugin.errors import UserError
 
 MODEL = "en_core_web_sm"
@@ -50,9 +52,9 @@ def parse(sentences: Iterable[str]) -> Iterator[list[Word]]:
 
 
 def _unsplittable(doc: Any) -> Any:
-    for token in doc[1:]:
-        token.is_sent_start = False
-    return doc
+    starts = np.full(len(doc), -1)
+    starts[:1] = 1
+    return doc.from_array("SENT_START", starts.astype(np.uint64))
 
 
 def _fresh_pipeline(*, parses: bool) -> Any:

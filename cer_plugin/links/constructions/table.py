@@ -16,6 +16,12 @@ BUILT_IN = Path(__file__).with_name("constructions.toml")
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _INSERTED = re.compile(r"(?:not )?\w+ly|not|in (?:large )?part|in turn")
+# A parse would reject these too, but most of the time goes to parsing.
+_RULES_OUT_A_VERB = re.compile(
+    r"\b(?:the|an?|of|its|their|his|our|your|i|we|you|he|she|they|who|will|would|may|might|should|must) \S+$"
+    r"|\b(?:is|are|was|were|be|been) (?:\w+ly )?\S+(?<!ing)$"
+    r"|(?<!\bon)(?<!\bout)(?<!ed)(?<!found)(?<!own)(?<!proven)(?<!began)(?<!tend)(?<!tends)(?<!continue)(?<!continues) to \S+$"
+)
 _NEARBY_CHARACTERS = 120
 
 
@@ -91,9 +97,9 @@ def find_markers(sentence: str) -> list[Marker]:
     """Every reading of every marker, from left to right and the longest first. It needs no parse."""
     matches = list(_WORD.finditer(sentence))
     words = [match[0].lower() for match in matches]
-    markers = []
+    markers, table = [], _by_first_word()
     for index, word in enumerate(words):
-        for spelling, construction in _by_first_word().get(word, ()):
+        for spelling, construction in table.get(word, ()):
             stop = _end_of(spelling, words, index)
             if stop is None or not _has_its_words(construction, words, index, stop):
                 continue
@@ -130,6 +136,10 @@ def _end_of(spelling: tuple[str, ...], words: list[str], start: int) -> int | No
 
 
 def _has_its_words(construction: Construction, words: Sequence[str], start: int, stop: int) -> bool:
+    if construction.shape == "verb" and _RULES_OUT_A_VERB.search(
+        " ".join(words[max(start - 2, 0) : start + 1])
+    ):
+        return False
     reach = construction.within
     if construction.cause_has and word_class(construction.cause_has).isdisjoint(
         words[stop : stop + 2 * reach]
