@@ -68,7 +68,8 @@ def share(part: int, whole: int) -> str:
 
 
 def f1(right: int, given: int, wanted: int) -> str:
-    return f"precision {share(right, given)}, recall {share(right, wanted)}, F1 {2 * right / (given + wanted):.3f}"
+    mean = 2 * right / (given + wanted)
+    return f"precision {share(right, given)}, recall {share(right, wanted)}, F1 {mean:.3f}"
 
 
 def gum(arguments: argparse.Namespace) -> None:

@@ -1,6 +1,6 @@
 """The Python interface to the links in a text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -11,7 +11,7 @@ from cer_plugin.files.documents.document import Document
 from cer_plugin.files.text import PathLike
 from cer_plugin.links.link import Link, Span
 from cer_plugin.links.neighbours import neighbours
-from cer_plugin.links.passage import Passage, PlacedLink
+from cer_plugin.links.passage import Passage, PassageLink
 from cer_plugin.links.stated import stated_links
 from cer_plugin.records import CAUSE, EFFECT, LABELS
 
@@ -66,11 +66,17 @@ class CausalExtractor:
         for passage in map(Passage, document.prose()):
             found = stated_links(passage)
             if self.implied:
-                found += [PlacedLink(*pair, "implied") for pair in neighbours(passage, found)]
+                found += [PassageLink(*pair, "implied") for pair in neighbours(passage, found)]
             links += (passage.in_document(link, document) for link in found)
-        if self.scorer is not None:
-            links = list(filter(None, map(_judged, links, _answers(self.scorer, links, progress))))
-        return sorted(links, key=lambda link: max(link.cause.start, link.effect.start))
+        links.sort(key=lambda link: max(link.cause.start, link.effect.start))
+        return self.scored(links, progress)
+
+    def scored(self, links: Iterable[Link], progress: Progress | None = None) -> list[Link]:
+        """The links with this model's scores. An implied link that the model does not bear out is dropped."""
+        links = list(links)
+        if self.scorer is None:
+            return links
+        return list(filter(None, map(_judged, links, _answers(self.scorer, links, progress))))
 
 
 class _Answer(NamedTuple):

@@ -5,17 +5,18 @@ from dataclasses import replace
 
 from cer_plugin.links.constructions.site import ANAPHOR, Site
 from cer_plugin.links.constructions.table import word_class, words_of
-from cer_plugin.links.passage import Passage, Place, PlacedLink
+from cer_plugin.links.passage import Passage, Place, PassageLink
+from cer_plugin.links.phrase_starts import clause_before
 
 _SENTENCES_BACK_TO_AN_INCIDENT = 12
 
 
 class Antecedents:
-    def __init__(self, passage: Passage, number: int, links: Mapping[int, Sequence[PlacedLink]]) -> None:
+    def __init__(self, passage: Passage, number: int, links: Mapping[int, Sequence[PassageLink]]) -> None:
         """For the sentence `number`. `links` has those found so far, by sentence."""
         self._passage, self._number, self._links = passage, number, links
 
-    def resolved(self, link: PlacedLink) -> PlacedLink | None:
+    def resolved(self, link: PassageLink) -> PassageLink | None:
         """None if a side is a pronoun that stands for nothing known."""
         cause, effect = self._side(link.cause, is_cause=True), self._side(link.effect, is_cause=False)
         return replace(link, cause=cause, effect=effect) if cause and effect else None
@@ -46,7 +47,7 @@ class Antecedents:
             return side
         tree = self._passage.tree(self._number)
         at = tree.run_at(*side).start
-        if tree.tag(at - 1) in ("CC", ",", ":") and (clause := tree.clause_before(at, max(at - 2, 0))):
+        if tree.tag(at - 1) in ("CC", ",", ":") and (clause := clause_before(tree, at, max(at - 2, 0))):
             return self.end_of_chain(tree.place(clause), is_cause=is_cause)
         if tree.text(at) == "it" and tree.has_finite_verb(range(at)):
             return None  # It stands for some noun in this sentence.
@@ -59,5 +60,5 @@ class Antecedents:
             return links[-1].effect if is_cause else max(links[-1].cause, links[-1].effect)
         return self._passage.statement(number)
 
-    def _firm_links(self, number: int) -> list[PlacedLink]:
+    def _firm_links(self, number: int) -> list[PassageLink]:
         return [link for link in self._links.get(number, ()) if not link.is_loose]

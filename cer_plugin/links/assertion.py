@@ -3,6 +3,7 @@
 import re
 
 from cer_plugin.formats.inflection import lemmas
+from cer_plugin.links.phrase_ends import phrase_after
 from cer_plugin.links.stance import doubt_about
 from cer_plugin.links.tree import BE, Tree
 
@@ -34,10 +35,12 @@ _GUESS = re.compile(
     r"|suspicion|assumption|speculation|chance|risk|concern|belief|rumou?rs?|allegations?|claim(?:s|ed)?"
 )
 _AS_THEY_GUESS = re.compile(
-    r", (?:or so )?(?:we|i|they|\w+s) (?:\w+ )?(?:think|thought|believed?|suspect(?:ed)?|assumed?|guess)(?: [,.]|$)"
+    r", (?:or so )?(?:we|i|they|\w+s) (?:\w+ )?(?:think|thought|believed?|suspect(?:ed)?|assumed?|guess)"
+    r"(?: [,.]|$)"
 )
 _OPENING_HEDGE = re.compile(
-    rf"(?:\S+ ){{0,2}}?(?:(?:{_HEDGES}|in theory) |it (?:could|may|might) (?:also )?be |(?:hypothesis|theory|guess) : )"
+    rf"(?:\S+ ){{0,2}}?(?:(?:{_HEDGES}|in theory) |it (?:could|may|might) (?:also )?be "
+    r"|(?:hypothesis|theory|guess) : )"
     r"|that (?:the|an?) "
 )
 _COUNTERFACTUAL = re.compile(r"\bif\b.* would\b")
@@ -88,7 +91,7 @@ def correction(tree: Tree, marker: range, denied: range, verb: int | None) -> ra
     repeated = next((at for at in range(but + 1, but + 5) if tree.text(at) == tree.text(marker[-1])), None)
     if repeated is None or _HEDGE.search(tree.joined(but, repeated)):
         return None
-    return tree.phrase_after(repeated + 1, repeated, is_clause=tree.text(repeated) == "because") or None
+    return phrase_after(tree, repeated + 1, repeated, is_clause=tree.text(repeated) == "because") or None
 
 
 def is_instruction(tree: Tree) -> bool:
@@ -130,7 +133,9 @@ def _is_indicative(tree: Tree, marker: range, verb: int, joins_clauses: bool) ->
     if _COUNTERFACTUAL.search(tree.joined(tree.segment_start(verb), verb + 1)):
         return False
     if joins_clauses:
-        if words & _SUPPOSING and "have" in words or (is_conditional and words & (_SUPPOSING | _FORESEEING)):
+        if (words & _SUPPOSING and "have" in words) or (
+            is_conditional and words & (_SUPPOSING | _FORESEEING)
+        ):
             return False
         return is_set_apart or not words & {"may", "might"}
     if tree.tag(verb) == "VB" and tree.words[verb].role == "ROOT" and tree.subject(verb) is None:

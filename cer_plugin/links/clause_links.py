@@ -73,7 +73,13 @@ def find_links(
     texts: Iterable[tuple[MappedText, Context]], rules: Sequence[Rule], rejections: Counter[str]
 ) -> Iterator[tuple[ClauseLink, Context]]:
     """The links in each piece of `Document.prose()`, in text order, with whatever the piece came with."""
-    finder = CandidateFinder(rules)
+    return links_of(texts, CandidateFinder(rules), rejections)
+
+
+def links_of(
+    texts: Iterable[tuple[MappedText, Context]], finder: CandidateFinder, rejections: Counter[str]
+) -> Iterator[tuple[ClauseLink, Context]]:
+    """The same, for a caller with many short texts, who keeps one finder."""
     found = ((candidate, context) for text, context in texts for candidate in finder.find(text, rejections))
     for batch in more_itertools.chunked(found, _CANDIDATES_IN_A_BATCH):
         sides = [(without_opening_links(one.first), without_opening_links(one.second)) for one, _ in batch]

@@ -15,6 +15,7 @@ _SUBJECT_PRONOUNS = {"i", "he", "she", "we", "they"}
 _ALWAYS_SUBORDINATE = {"if", "although", "unless", "whereas", "because", "whether", "whilst", "while"}
 _SUBORDINATE_WHEN_FIRST = {"as", "after", "before", "since", "until", "till", "once", "though", "for", "that"}
 _AUXILIARIES = {"is", "are", "was", "were", "has", "have", "had", "do", "does", "did"}
+_BEFORE_A_PARTICIPLE = {"gets", "seems", "remains", "becomes", "looks", "stays", "feels", "appears", "'s"}
 _LONGEST_BARE_CLAUSE = 4
 _SAME_IN_THE_PAST = {"cut", "put", "set", "let", "hit", "shut", "read", "spread", "split", "quit"}
 _RELATIVE = {"WDT", "WP", "WP$", "WRB"}
@@ -195,6 +196,8 @@ def with_verb_restored(words: Words) -> Words:
 
 def with_missed_verb(words: Words) -> Words:
     """In "the pond froze" or "ice floats", the tagger may see only a noun phrase."""
+    if _opens_with_plural_noun(words):
+        return [words[0]._replace(tag="NNS"), words[1]._replace(tag="VBD"), *words[2:]]
     if not words or words[0].tag in ("IN", "TO") or any(word.tag in FINITE for word in words):
         return words
     for index, (before, word) in enumerate(pairwise(words), 1):
@@ -207,6 +210,14 @@ def with_missed_verb(words: Words) -> Words:
         if tag and before.tag.startswith(("NN", "JJ")) and not is_modifier:
             return [*words[: index - 1], before._replace(tag="NN"), word._replace(tag=tag), *rest]
     return words
+
+
+def _opens_with_plural_noun(words: Words) -> bool:
+    """The tagger takes the subject of "writes failed" or "builds were slow" for a verb."""
+    if len(words) < 2 or words[0].tag != "VBZ" or words[0].text in _AUXILIARIES | _BEFORE_A_PARTICIPLE:
+        return False
+    has_object = len(words) > 2 and words[2].tag.startswith("NN")
+    return words[1].text == "were" or (finite_tag(words[1].text) == "VBD" and not has_object)
 
 
 def with_imperative_restored(words: Words, earlier: Words) -> Words:

@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from cer_plugin.links.passage import Passage, Place, PlacedLink
+from cer_plugin.links.passage import Passage, Place, PassageLink
 
 _FEWEST_WORDS = 3
 _MOST_WORDS_IN_BOTH = 40  # Longer pairs take most of a model's time, and are no more often causal.
 _NO_CAUSAL_TIE = re.compile(
-    r"\W*(?:but|however|yet|although|though|nevertheless|nonetheless|still|meanwhile|also|in addition|additionally"
-    r"|moreover|furthermore|similarly|likewise|for (?:example|instance)|instead|otherwise|alternatively|or"
-    r"|(?:in|by) contrast|on the other hand|despite|if|unless|first|second|third|finally|another|other)\b",
+    r"\W*(?:but|however|yet|although|though|nevertheless|nonetheless|still|meanwhile|also"
+    r"|in addition|additionally|moreover|furthermore|similarly|likewise|for (?:example|instance)"
+    r"|instead|otherwise|alternatively|or|(?:in|by) contrast|on the other hand|despite"
+    r"|if|unless|first|second|third|finally|another|other)\b",
     re.IGNORECASE,
 )
 
 
-def neighbours(passage: Passage, stated: Sequence[PlacedLink]) -> Iterator[tuple[Place, Place]]:
+def neighbours(passage: Passage, stated: Sequence[PassageLink]) -> Iterator[tuple[Place, Place]]:
     """Two sentences in a row in one paragraph, or two clauses that "and" or a semicolon joins."""
     linked = {
         tuple(sorted(passage.sentence_at(side[0]) for side in (link.cause, link.effect))) for link in stated

@@ -10,6 +10,7 @@ from cer_plugin.files.documents.document import Document
 from cer_plugin.files.documents.mapped_text import HOLE, MappedText
 from cer_plugin.links import clauses
 from cer_plugin.links.link import Kind, Link, Span
+from cer_plugin.links.phrase_starts import clause_before
 from cer_plugin.links.sentences import sentence_starts
 from cer_plugin.links.tagger import parse
 from cer_plugin.links.tree import Tree
@@ -23,7 +24,10 @@ _PICTOGRAMS = re.compile(
     " ?(?:[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\U000e0020-\U000e007f][\ufe0f\u200d]* ?)+"
 )
 _TOKEN_WITH_SIGNS = re.compile(
-    rf"""(?<![^\s("“‘'—])(?=[^\s—]*?(?:[_=/\\<>{{}}|*@{HOLE}]|\w\(\)|[a-z]{{2}}[.:]+[a-zA-Z]{{2}}))[^\s—("“‘'][^\s—]{{0,300}}"""
+    rf"""(?<![^\s("“‘'—]) (?![\s—("“‘'])
+         (?=[^\s—]{{0,60}}? (?:[_=/\\<>{{}}|*@{HOLE}] | \w\(\) | [a-z]{{2}}[.:]{{1,2}}[a-zA-Z]{{2}}))
+         [^\s—]+""",
+    re.VERBOSE,
 )
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]+")
 _CLOSING_MARKS = ".,;:!?\"”’')"
@@ -32,7 +36,7 @@ _LABEL = re.compile(r"(?:[\w ./-]{1,30}: +|\(?\d[\d:./ -]*(?:[AaPp][Mm])? ?[A-Z]
 
 
 @dataclass(frozen=True, slots=True)
-class PlacedLink:
+class PassageLink:
     """A link whose parts are places in a `Passage`."""
 
     cause: Place
@@ -57,7 +61,7 @@ class Passage:
         self._starts = [start for start, _ in self.sentences]
         self._trees: dict[int, Tree] = {}
 
-    def in_document(self, link: PlacedLink, document: Document) -> Link:
+    def in_document(self, link: PassageLink, document: Document) -> Link:
         cause, effect = (
             Span(document.text[start - document.start : end - document.start], start, end)
             for start, end in (self.mapped.source_span(*link.cause), self.mapped.source_span(*link.effect))
@@ -107,7 +111,7 @@ class Passage:
             if not has_verb or sentence.istitle() or tree.tag(run.start).startswith("W"):
                 return None
         if len(run) > _LONGEST_WHOLE_STATEMENT and not is_whole:
-            run = tree.clause_before(run.stop, tree.head_of(range(len(tree)))) or run
+            run = clause_before(tree, run.stop, tree.head_of(range(len(tree)))) or run
         return tree.place(run)
 
 

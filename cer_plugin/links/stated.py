@@ -8,63 +8,65 @@ from functools import cache
 from cer_plugin.files.documents.mapped_text import MappedText
 from cer_plugin.links.antecedents import Antecedents
 from cer_plugin.links.assertion import correction, is_asserted, is_instruction, is_nothing
-from cer_plugin.links.clause_links import find_links
+from cer_plugin.links.candidates import CandidateFinder
+from cer_plugin.links.clause_links import links_of
 from cer_plugin.links.constructions.shapes import sides_of
 from cer_plugin.links.constructions.site import Sides, Site
 from cer_plugin.links.constructions.table import Marker, find_markers
 from cer_plugin.links.link import Kind
-from cer_plugin.links.passage import Passage, Place, PlacedLink, overlap
-from cer_plugin.links.rules import Rule, load_rules
+from cer_plugin.links.passage import Passage, Place, PassageLink, overlap
+from cer_plugin.links.phrase_starts import verb_before
+from cer_plugin.links.rules import load_rules
 from cer_plugin.records import EFFECT
 
 _LONGEST_SIDE = 600
 _GIVE_A_REASON = {"because", "since", "as"}
 
 
-def stated_links(passage: Passage) -> list[PlacedLink]:
+def stated_links(passage: Passage) -> list[PassageLink]:
     """In the order of their markers."""
     between_clauses = _between_clauses(passage)
     markers = [find_markers(passage.sentence(number)) for number in range(len(passage.sentences))]
     numbers = [number for number, found in enumerate(markers) if found or number in between_clauses]
     passage.parse(numbers)
-    links: dict[int, list[PlacedLink]] = {}
+    links: dict[int, list[PassageLink]] = {}
     for number in numbers:
         _SentenceReader(passage, number, links).read(between_clauses.get(number, []), markers[number])
     return [link for found in links.values() for link in found]
 
 
-def _between_clauses(passage: Passage) -> dict[int, list[tuple[Place, PlacedLink]]]:
+def _between_clauses(passage: Passage) -> dict[int, list[tuple[Place, PassageLink]]]:
     """The miner's links with their markers, by the sentence that has the marker."""
     links = defaultdict(list)
-    for link, _ in find_links([(MappedText(passage.text), None)], _rules(), Counter()):
+    for link, _ in links_of([(MappedText(passage.text), None)], _finder(), Counter()):
         sides, marker = (link.first.source_span(), link.second.source_span()), link.marker.source_span()
         cause, effect = sides[::-1] if link.rule.label == EFFECT else sides
-        links[passage.sentence_at(marker[0])].append((marker, PlacedLink(cause, effect, "clause", marker)))
+        links[passage.sentence_at(marker[0])].append((marker, PassageLink(cause, effect, "clause", marker)))
     return links
 
 
 @cache
-def _rules() -> list[Rule]:
-    return load_rules("all")
+def _finder() -> CandidateFinder:
+    return CandidateFinder(load_rules("all"))
 
 
 class _SentenceReader:
     """Adds one sentence's links to `links`, from left to right."""
 
-    def __init__(self, passage: Passage, number: int, links: dict[int, list[PlacedLink]]) -> None:
+    def __init__(self, passage: Passage, number: int, links: dict[int, list[PassageLink]]) -> None:
         self._tree, self._start = passage.tree(number), passage.sentences[number][0]
         self._links = links.setdefault(number, [])
         self._antecedents = Antecedents(passage, number, links)
 
-    def read(self, between_clauses: Sequence[tuple[Place, PlacedLink]], markers: Sequence[Marker]) -> None:
+    def read(self, between_clauses: Sequence[tuple[Place, PassageLink]], markers: Sequence[Marker]) -> None:
         placed = [((self._start + one.start, self._start + one.end), one) for one in markers]
-        entries: list[tuple[Place, PlacedLink | Marker]] = [*between_clauses, *placed]
+        entries: list[tuple[Place, PassageLink | Marker]] = [*between_clauses, *placed]
         taken_until = floor = 0
         for place, entry in sorted(entries, key=lambda entry: entry[0][0]):
             if place[0] < taken_until:
                 continue
             marker = self._tree.run_at(*place)
-            if isinstance(entry, PlacedLink):
+            if isinstance(entry, PassageLink):
                 link = entry if self._is_asserted(entry, marker) else None
             elif sides := sides_of(site := Site(self._tree, entry.construction, marker, floor)):
                 link = self._link(site, sides)
@@ -78,18 +80,18 @@ class _SentenceReader:
                 floor = floor if link.is_loose else marker.stop
         self._links[:] = list(_chained(self._links))
 
-    def _is_asserted(self, link: PlacedLink, marker: range) -> bool:
+    def _is_asserted(self, link: PassageLink, marker: range) -> bool:
         tree, verb = self._tree, None
         if tree.place(marker)[0] > link.cause[0]:
             return True  # A result is the writer's own, whatever is said of its cause.
         if link.effect[0] >= self._start:
             effect = tree.run_at(*link.effect)
-            verb = tree.verb_before(
-                effect.stop, marker.start if effect.start < marker.start else effect.start
+            verb = verb_before(
+                tree, effect.stop, marker.start if effect.start < marker.start else effect.start
             )
         return is_asserted(tree, marker, verb, joins_clauses=True)
 
-    def _link(self, site: Site, sides: Sides) -> PlacedLink | None:
+    def _link(self, site: Site, sides: Sides) -> PassageLink | None:
         tree, construction, marker, _ = site
         joins_clauses = construction.shape in ("conjunction", "adverb") and not construction.is_loose
         if sides.second and (corrected := correction(tree, marker, sides.second, sides.verb)):
@@ -109,9 +111,9 @@ class _SentenceReader:
             return None
         cause, effect = (first, second) if construction.cause_is_first else (second, first)
         kind: Kind = "clause" if joins_clauses else "phrase"
-        return PlacedLink(cause, effect, kind, tree.place(marker), construction.is_loose)
+        return PassageLink(cause, effect, kind, tree.place(marker), construction.is_loose)
 
-    def _is_new(self, link: PlacedLink) -> bool:
+    def _is_new(self, link: PassageLink) -> bool:
         if overlap(link.cause, link.effect):
             return False
         if any(end - start > _LONGEST_SIDE for start, end in (link.cause, link.effect)):
@@ -121,7 +123,7 @@ class _SentenceReader:
         )
 
 
-def _chained(links: Sequence[PlacedLink]) -> Iterator[PlacedLink]:
+def _chained(links: Sequence[PassageLink]) -> Iterator[PassageLink]:
     """A side that holds another link is cut down to one side of that link, so that the two meet."""
     for index, link in enumerate(links):
         sides = [link.cause, link.effect]

@@ -3,6 +3,8 @@
 from cer_plugin.formats.inflection import lemmas
 from cer_plugin.links.constructions.site import Sides, Site
 from cer_plugin.links.constructions.subjects import with_subject
+from cer_plugin.links.phrase_ends import phrase_after
+from cer_plugin.links.phrase_starts import clause_after, clause_before, noun_phrase_before, verb_before
 from cer_plugin.links.tree import BE, Tree
 
 _STATIVE = BE | {"has", "have", "had", "not", "n't", "no", "never", "need", "needs", "needed", "lacked"}
@@ -15,13 +17,13 @@ def preposition(site: Site) -> Sides | None:
     if tree.text(marker.start) == "due" and _is_infinitive(tree, marker):
         return None
     if tree.text(start) == "which":  # "A, as a result of which B"
-        cause = tree.clause_before(marker.start, marker.start)
-        return Sides(tree.phrase_after(start + 1, start, is_clause=True), cause, None)
+        cause = clause_before(tree, marker.start, marker.start)
+        return Sides(phrase_after(tree, start + 1, start, is_clause=True), cause, None)
     if tree.joined(start, start + 3) == "the fact that":
-        return _with_what_is_explained(site, tree.phrase_after(start + 3, marker.start, is_clause=True))
+        return _with_what_is_explained(site, phrase_after(tree, start + 3, marker.start, is_clause=True))
     is_clause = tree.text(start) == "that" and construction.keeps_marker
     is_clause = is_clause or (len(marker) == 1 and tree.words[marker.start].role == "mark")
-    second = tree.phrase_after(start, marker.start, is_clause=is_clause)
+    second = phrase_after(tree, start, marker.start, is_clause=is_clause)
     if construction.complement == "infinitive" and tree.tag(start) != "VB":
         return None
     if construction.complement == "state" and not _is_absolute(tree, second):
@@ -60,7 +62,7 @@ def conjunction(site: Site) -> Sides | None:
     word = tree.words[marker[-1]]
     if word.text in ("as", "for", "that", "since") and word.role not in ("mark", "cc"):
         return None
-    second = tree.phrase_after(marker.stop, marker[-1], is_clause=True)
+    second = phrase_after(tree, marker.stop, marker[-1], is_clause=True)
     if len(second) < 3 - (word.text != "as") or not (tree.has_finite_verb(second) or word.text == "because"):
         return None
     is_comparison = word.text == "as" and "also" in tree.joined(0, marker.start).split()
@@ -99,21 +101,21 @@ def _with_what_is_explained(site: Site, second: range) -> Sides | None:
     if tree.text(stop - 1) in BE and tree.text(tree.before_auxiliaries(stop - 1) - 1) != "there":
         return None if construction.is_loose else with_subject(site, stop - 1, second)
     ending = tree.trimmed(0, stop).stop
-    verb = tree.verb_before(ending, marker.start) if ending else None
+    verb = verb_before(tree, ending, marker.start) if ending else None
     if not construction.cause_is_first and _is_fronted(tree, stop, second, verb):
-        if clause := tree.clause_after(second.stop):
-            return Sides(clause, second, tree.verb_before(clause.stop, clause.start))
+        if clause := clause_after(tree, second.stop):
+            return Sides(clause, second, verb_before(tree, clause.stop, clause.start))
         if tree.text(stop - 1) != "and":
             return None
     if verb is not None:
-        clause = tree.clause_before(ending, marker.start)
+        clause = clause_before(tree, ending, marker.start)
         return Sides(clause, second, verb, follows_on=construction.cause_is_first)
     is_in_subject = tree.has_finite_verb(range(second.stop, len(tree)))
     if (construction.is_loose and is_in_subject) or (
         construction.shape == "conjunction" and construction.complement == "state"
     ):
         return None
-    return Sides(tree.noun_phrase_before(ending, floor), second, None)
+    return Sides(noun_phrase_before(tree, ending, floor), second, None)
 
 
 def _is_fronted(tree: Tree, start: int, second: range, earlier_verb: int | None) -> bool:
@@ -130,11 +132,11 @@ def adverb(site: Site) -> Sides | None:
     ending = tree.trimmed(0, marker.start).stop if tree.trimmed(0, marker.start) else 0
     start = tree.trimmed(marker.stop, len(tree)).start
     if tree.tag(start) == "VBG" or (tree.tag(marker.start - 1) == "CC" and tree.is_verb(start)):
-        result = tree.phrase_after(start, marker.start)
+        result = phrase_after(tree, start, marker.start)
     else:
-        result = tree.clause_after(start)
+        result = clause_after(tree, start)
     if not ending:
         return Sides(result, None, None)
     if tree.text(ending) not in (",", ";", "—", ":", "and"):
         return None
-    return Sides(result, tree.clause_before(ending, ending - 1), None)
+    return Sides(result, clause_before(tree, ending, ending - 1), None)

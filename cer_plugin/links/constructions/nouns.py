@@ -4,13 +4,16 @@ import re
 
 from cer_plugin.links.constructions.site import Sides, Site
 from cer_plugin.links.constructions.subjects import with_subject
+from cer_plugin.links.phrase_ends import phrase_after
+from cer_plugin.links.phrase_starts import clause_before, subject_before
 from cer_plugin.links.tree import BE, Tree
 
 _BEFORE_A_NOUN = {"DT", "JJ", "JJS", "JJR", "RBS", "PRP$", "CD", "VBG", "VBN", "HYPH"}
 _COPULAS = BE | {":", "—", "turned", "proved", "include", "included"}
 _AFTER_THE_COPULA = re.compile(
-    r"(?:(?:\w+ly |later |then |soon )?(?:(?:found|determined|shown|confirmed|discovered|out) to (?:be|have been)"
-    r"|(?:identified|confirmed|diagnosed) as|(?:traced|tracked down|narrowed down)(?: back)? to|to be) )?"
+    r"(?:(?:\w+ly |later |then |soon )?(?:(?:found|determined|shown|confirmed|discovered|out)"
+    r" to (?:be|have been)|(?:identified|confirmed|diagnosed) as"
+    r"|(?:traced|tracked down|narrowed down)(?: back)? to|to be) )?"
     r"(?:(?:simply|just|actually|in fact|due to|because of|because|the fact|,) )*(?:that )?"
 )
 _NOT_YET_KNOWN = re.compile(r"(?:still )?(?:unknown|unclear|undetermined|tbd|tbc|n/a|none|under|not|to be)\b")
@@ -36,7 +39,7 @@ def noun(site: Site) -> Sides | None:
             is_last = tree.text(marker.stop) in (".", ",", "") and construction.cause_is_first
             return _named_before(site, lead, None) if is_last else None
         is_clause = is_reason and tree.text(marker.stop) not in ("for", "behind")
-        return _named_before(site, lead, tree.phrase_after(other, marker[-1], is_clause=is_clause))
+        return _named_before(site, lead, phrase_after(tree, other, marker[-1], is_clause=is_clause))
     if tree.tag(lead) in ("IN", "TO") and tree.text(lead) != "that":
         return None
     return _named_after(site, start, other)
@@ -54,14 +57,14 @@ def _start_of_phrase(tree: Tree, start: int) -> int:
 def _named_before(site: Site, copula: int, second: range | None) -> Sides | None:
     tree = site.tree
     if tree.text(copula) == ",":
-        return Sides(tree.clause_before(copula, copula), second, None, follows_on=True)
+        return Sides(clause_before(tree, copula, copula), second, None, follows_on=True)
     if tree.text(copula) != "as":
         sides = with_subject(site, copula, range(0))
         return sides._replace(second=second) if sides else None
     verb = next((at for at in range(copula - 1, -1, -1) if _NAMING.fullmatch(tree.text(at))), None)
     if verb is None:
         return None
-    named = tree.trimmed(verb + 1, copula) or tree.subject_before(tree.before_auxiliaries(verb), verb)
+    named = tree.trimmed(verb + 1, copula) or subject_before(tree, tree.before_auxiliaries(verb), verb)
     return Sides(named, second, verb)
 
 
@@ -81,7 +84,7 @@ def _named_after(site: Site, start: int, other: int | None) -> Sides | None:
         return None
     tail = _AFTER_THE_COPULA.match(f"{tree.joined(copula + 1, copula + 9)} ")[0]  # type: ignore[index]
     is_clause = tail.endswith(("that ", "because "))
-    named = tree.phrase_after(copula + 1 + tail.count(" "), copula, is_clause=is_clause)
+    named = phrase_after(tree, copula + 1 + tail.count(" "), copula, is_clause=is_clause)
     if _NOT_YET_KNOWN.match(tree.joined(named.start, named.stop)):
         return None
     if not (is_clause or is_label or tree.is_noun_phrase(named)):

@@ -19,7 +19,8 @@ _SHAPES: dict[str, Callable[[Site], Sides | None]] = {
 }
 _SAYS_NOTHING = re.compile(
     r"(?:(?:a|the|few|several|many|various|some|other|two|three|multiple|number|variety|combination|of|these"
-    r"|following|different|unknown) )*(?:factors?|reasons?|causes|things?|following|follows|for (?:example|instance))"
+    r"|following|different|unknown) )*"
+    r"(?:factors?|reasons?|causes|things?|following|follows|for (?:example|instance))"
 )
 
 

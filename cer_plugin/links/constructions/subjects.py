@@ -4,6 +4,8 @@ import re
 
 from cer_plugin.links.constructions.site import ANAPHOR, Sides, Site
 from cer_plugin.links.constructions.table import word_class
+from cer_plugin.links.phrase_ends import phrase_after
+from cer_plugin.links.phrase_starts import clause_before, noun_phrase_before, subject_before
 from cer_plugin.links.tree import AUXILIARIES, BE, RELATIVES, SUBJECTS, Tree
 
 _EVENT_ENDING = re.compile(r"\w{3,}(?:[ts]ion|ment|ure|[ae]nce|[ae]ncy|ness|ity|age|ing|ism|al)s?")
@@ -39,23 +41,23 @@ def with_subject(site: Site, verb: int, second: range, *, is_participle: bool = 
         return _what_precedes(site, start, verb, second, is_clausal=is_clausal)
     if before == "," and tree.subject(verb) is None and tree.words[verb].role == "conj":
         return _what_precedes(site, start, verb, second, is_clausal=True)._replace(shares_subject=True)
-    return Sides(tree.subject_before(start, verb), second, verb)
+    return Sides(subject_before(tree, start, verb), second, verb)
 
 
 def _cleft(site: Site, what: int, second: range) -> Sides | None:
     """Both "a leak is what caused it" and "what caused it was a leak"."""
     tree = site.tree
     if tree.text(what - 1) in BE:
-        return Sides(tree.subject_before(tree.before_auxiliaries(what - 1), what - 1), second, what - 1)
+        return Sides(subject_before(tree, tree.before_auxiliaries(what - 1), what - 1), second, what - 1)
     if what == 0 and tree.text(second.stop) in BE:
-        named = tree.phrase_after(second.stop + 1, second.stop)
+        named = phrase_after(tree, second.stop + 1, second.stop)
         return Sides(named, second, second.stop) if tree.is_noun_phrase(named) else None
     return None
 
 
 def _what_precedes(site: Site, stop: int, verb: int, second: range, *, is_clausal: bool) -> Sides:
     stop = site.tree.trimmed(0, stop).stop
-    noun = site.tree.noun_phrase_before(stop, site.floor)
+    noun = noun_phrase_before(site.tree, stop, site.floor)
     if not is_clausal and noun and site.construction.cause_is_first:
         # A comma is often missing: "they raided the village which prompted a reprisal".
         head = site.tree.head_of(noun)
@@ -64,7 +66,7 @@ def _what_precedes(site: Site, stop: int, verb: int, second: range, *, is_clausa
         is_clausal = is_loosely_joined and is_object and not _is_event(site.tree, head)
         is_clausal = is_clausal and not site.has_word([head], "person")
         is_clausal = is_clausal and site.construction.subject == "any"
-    if is_clausal and (clause := site.tree.clause_before(stop, verb)):
+    if is_clausal and (clause := clause_before(site.tree, stop, verb)):
         return Sides(clause, second, verb, follows_on=True)
     return Sides(noun, second, verb)
 

@@ -20,7 +20,8 @@ _INSERTED = re.compile(r"(?:not )?\w+ly|not|in (?:large )?part|in turn")
 _RULES_OUT_A_VERB = re.compile(
     r"\b(?:the|an?|of|its|their|his|our|your|i|we|you|he|she|they|who|will|would|may|might|should|must) \S+$"
     r"|\b(?:is|are|was|were|be|been) (?:\w+ly )?\S+(?<!ing)$"
-    r"|(?<!\bon)(?<!\bout)(?<!ed)(?<!found)(?<!own)(?<!proven)(?<!began)(?<!tend)(?<!tends)(?<!continue)(?<!continues) to \S+$"
+    r"|(?<!\bon)(?<!\bout)(?<!ed)(?<!found)(?<!own)(?<!proven)(?<!began)"
+    r"(?<!tend)(?<!tends)(?<!continue)(?<!continues) to \S+$"
 )
 _NEARBY_CHARACTERS = 120
 

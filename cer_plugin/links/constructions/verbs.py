@@ -2,6 +2,8 @@
 
 from cer_plugin.links.constructions.site import Sides, Site
 from cer_plugin.links.constructions.subjects import can_be_subject, with_subject
+from cer_plugin.links.phrase_ends import phrase_after
+from cer_plugin.links.phrase_starts import clause_after
 from cer_plugin.links.tree import BE, Tree
 
 _BEFORE_AN_AMOUNT = {"about", "over", "around", "up", "nearly"}
@@ -15,7 +17,7 @@ def active(site: Site) -> Sides | None:
     if is_passive or not _is_used_as_verb(tree, marker):
         return None
     start = marker.stop + (construction.needs_clause and tree.text(marker.stop) == "that")
-    second = tree.phrase_after(start, verb, is_clause=construction.needs_clause)
+    second = phrase_after(tree, start, verb, is_clause=construction.needs_clause)
     sides = with_subject(site, verb, second)
     if not (sides and sides.first and second and _takes(site, second) and can_be_subject(site, sides)):
         return None
@@ -59,10 +61,10 @@ def _takes(site: Site, second: range) -> bool:
 
 def passive(site: Site) -> Sides | None:
     tree, construction, marker, _ = site
-    second = tree.phrase_after(marker.stop, marker.start)
+    second = phrase_after(tree, marker.stop, marker.start)
     start = tree.before_auxiliaries(marker.start)
     if start == tree.segment_start(start) and tree.text(second.stop) == ",":
-        return Sides(tree.clause_after(second.stop), second, None)
+        return Sides(clause_after(tree, second.stop), second, None)
     sides = with_subject(site, marker.start, second, is_participle=True)
     if not sides or not sides.first or not construction.keeps_marker:
         return sides
@@ -77,11 +79,11 @@ def ascription(site: Site) -> Sides | None:
     if joint is None or not tree.is_verb(marker.start) or tree.tag(joint + 1) == "VB":
         return None
     first = tree.trimmed(marker.stop, joint - (tree.text(joint - 1) in ("back", "down")))
-    return Sides(first, tree.phrase_after(joint + 1, marker.start), marker.start)
+    return Sides(first, phrase_after(tree, joint + 1, marker.start), marker.start)
 
 
 def predicate(site: Site) -> Sides | None:
     tree, construction, marker, _ = site
-    second = tree.phrase_after(marker.stop, marker.start, is_clause=construction.needs_clause)
+    second = phrase_after(tree, marker.stop, marker.start, is_clause=construction.needs_clause)
     sides = with_subject(site, marker.start, second, is_participle=not tree.is_verb(marker.start))
     return sides if sides and sides.first and can_be_subject(site, sides) else None

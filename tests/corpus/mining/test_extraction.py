@@ -113,6 +113,7 @@ REJECTED = [
     ("fragment", "It was announced that the farm and consequently the mill were sold."),
     ("markup or missing words", "The well lay at . So the family moved to the coast."),
     ("denied", "The agent denied on Friday that the family moved because the well was dry."),
+    ("denied", "The agent denied that the family moved, because the well was dry."),
     ("denied", "It is not that the family moved because the well was dry."),
     ("too long", "The well was " + "very " * 200 + "dry, so the family moved to the coast."),
 ]
