@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cer_plugin.links.constructions.site import ANAPHOR, Site
 from cer_plugin.links.constructions.table import word_class, words_of
-from cer_plugin.links.passage import Passage, Place, PassageLink
+from cer_plugin.links.passage import Passage, PassageLink, Place
 from cer_plugin.links.phrase_starts import clause_before
 
 _SENTENCES_BACK_TO_AN_INCIDENT = 12

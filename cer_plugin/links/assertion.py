@@ -44,6 +44,7 @@ _OPENING_HEDGE = re.compile(
     r"|that (?:the|an?) "
 )
 _COUNTERFACTUAL = re.compile(r"\bif\b.* would\b")
+_SUPPOSED_SIDE = re.compile(rf"(?:if|unless|suppose|assuming|{_HEDGES}|it is possible)\b")
 _NEW_CLAIM = {"but", ";", "however", "yet"}
 
 
@@ -104,6 +105,11 @@ def is_instruction(tree: Tree) -> bool:
     readings = lemmas(word)
     is_only_verb = set(readings) == {"VERB"} and word in readings["VERB"]
     return is_only_verb and tree.words[start].role not in ("nsubj", "compound", "amod")
+
+
+def is_supposed(tree: Tree, side: range) -> bool:
+    """Whether a whole side is a condition, or is hedged by its opening words."""
+    return bool(_SUPPOSED_SIDE.match(tree.joined(side.start, side.stop)))
 
 
 def is_nothing(tree: Tree, side: range) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from cer_plugin.links.passage import Passage, Place, PassageLink
+from cer_plugin.links.passage import Passage, PassageLink, Place
 
 _FEWEST_WORDS = 3
 _MOST_WORDS_IN_BOTH = 40  # Longer pairs take most of a model's time, and are no more often causal.

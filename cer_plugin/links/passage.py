@@ -111,7 +111,8 @@ class Passage:
             if not has_verb or sentence.istitle() or tree.tag(run.start).startswith("W"):
                 return None
         if len(run) > _LONGEST_WHOLE_STATEMENT and not is_whole:
-            run = clause_before(tree, run.stop, tree.head_of(range(len(tree)))) or run
+            root = tree.head_of(range(len(tree)))
+            run = (clause_before(tree, run.stop, root) if tree.is_verb(root) and root in run else None) or run
         return tree.place(run)
 
 

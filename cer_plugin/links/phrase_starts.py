@@ -13,6 +13,7 @@ _REPORTING = re.compile(
     r"|discovered|suggests?|noticed?"
 )
 _LONGEST_SHARED_SUBJECT = 16
+_FEWEST_WORDS_ALONE = 4
 
 
 def noun_phrase_before(tree: Tree, stop: int, floor: int) -> range:
@@ -38,6 +39,8 @@ def subject_before(tree: Tree, stop: int, verb: int) -> range:
     heads = (tree.subject(one) for one in (verb, *range(stop, verb)))
     head = next((one for one in heads if one is not None and floor <= one < stop), None)
     if head is None:
+        if tree.text(stop - 1) == ",":  # An aside ends here, and the subject is before it.
+            stop = next((at for at in range(stop - 2, floor, -1) if tree.text(at) == ","), stop)
         commas = [at + 1 for at in range(floor, stop - 1) if tree.text(at) in (",", "that", "but", "because")]
         return tree.trimmed(commas[-1] if commas else floor, stop)
     if tree.text(stop - 1) == ",":
@@ -83,7 +86,7 @@ def clause_before(tree: Tree, stop: int, marker: int) -> range:
     while tree.subject(owner) is None and tree.words[owner].role == "conj":
         owner = tree.words[owner].head
     subject = tree.subject(owner)
-    if verb - owner > _LONGEST_SHARED_SUBJECT:
+    if verb - owner > _LONGEST_SHARED_SUBJECT and stop - verb > _FEWEST_WORDS_ALONE:
         start = tree.before_auxiliaries(verb)
     elif tree.words[owner].role == "relcl" and (subject is None or tree.text(subject) in RELATIVES):
         start = tree.words[tree.words[owner].head].first

@@ -7,14 +7,14 @@ from functools import cache
 
 from cer_plugin.files.documents.mapped_text import MappedText
 from cer_plugin.links.antecedents import Antecedents
-from cer_plugin.links.assertion import correction, is_asserted, is_instruction, is_nothing
+from cer_plugin.links.assertion import correction, is_asserted, is_instruction, is_nothing, is_supposed
 from cer_plugin.links.candidates import CandidateFinder
 from cer_plugin.links.clause_links import links_of
 from cer_plugin.links.constructions.shapes import sides_of
 from cer_plugin.links.constructions.site import Sides, Site
 from cer_plugin.links.constructions.table import Marker, find_markers
 from cer_plugin.links.link import Kind
-from cer_plugin.links.passage import Passage, Place, PassageLink, overlap
+from cer_plugin.links.passage import Passage, PassageLink, Place, overlap
 from cer_plugin.links.phrase_starts import verb_before
 from cer_plugin.links.rules import load_rules
 from cer_plugin.records import EFFECT
@@ -55,6 +55,7 @@ class _SentenceReader:
 
     def __init__(self, passage: Passage, number: int, links: dict[int, list[PassageLink]]) -> None:
         self._tree, self._start = passage.tree(number), passage.sentences[number][0]
+        self._passage = passage
         self._links = links.setdefault(number, [])
         self._antecedents = Antecedents(passage, number, links)
 
@@ -83,7 +84,11 @@ class _SentenceReader:
     def _is_asserted(self, link: PassageLink, marker: range) -> bool:
         tree, verb = self._tree, None
         if tree.place(marker)[0] > link.cause[0]:
-            return True  # A result is the writer's own, whatever is said of its cause.
+            # A result is the writer's own, even of a denial, but not of a mere supposition.
+            cause_tree = self._passage.tree(self._passage.sentence_at(link.cause[0]))
+            return not is_supposed(cause_tree, cause_tree.run_at(*link.cause)) and not is_supposed(
+                tree, tree.run_at(*link.effect)
+            )
         if link.effect[0] >= self._start:
             effect = tree.run_at(*link.effect)
             verb = verb_before(

@@ -65,6 +65,12 @@ def conjunction(site: Site) -> Sides | None:
     second = phrase_after(tree, marker.stop, marker[-1], is_clause=True)
     if len(second) < 3 - (word.text != "as") or not (tree.has_finite_verb(second) or word.text == "because"):
         return None
+    if (
+        construction.needs_past
+        and construction.cause_is_first
+        and all(tree.tag(at) != "VBD" for at in second)
+    ):
+        return None
     is_comparison = word.text == "as" and "also" in tree.joined(0, marker.start).split()
     if construction.complement == "state" and (is_comparison or not _is_state(tree, second)):
         return None
@@ -139,4 +145,4 @@ def adverb(site: Site) -> Sides | None:
         return Sides(result, None, None)
     if tree.text(ending) not in (",", ";", "—", ":", "and"):
         return None
-    return Sides(result, clause_before(tree, ending, ending - 1), None)
+    return Sides(result, clause_before(tree, ending, ending - 1), verb_before(tree, ending, ending - 1))

@@ -93,4 +93,5 @@ def can_be_subject(site: Site, sides: Sides) -> bool:
     if wanted == "thing":
         return word == "it" or not tag.startswith(("NNP", "PRP")) or word in word_class("event")
     is_action = "VBG" in (tag, tree.tag(subject.start)) and tree.words[subject.start].role != "amod"
+    is_action = is_action and (len(subject) > 1 or sides.verb is None or tree.tag(sides.verb) != "VBG")
     return is_action or _is_event(tree, head)

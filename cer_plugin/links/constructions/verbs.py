@@ -1,5 +1,6 @@
 """The sides of a verb: "A caused B", "B was caused by A", "we traced B to A"."""
 
+from cer_plugin.formats.inflection import lemmas
 from cer_plugin.links.constructions.site import Sides, Site
 from cer_plugin.links.constructions.subjects import can_be_subject, with_subject
 from cer_plugin.links.phrase_ends import phrase_after
@@ -48,7 +49,7 @@ def _takes(site: Site, second: range) -> bool:
         states = (at for at in tree.children(verb, "ccomp", "oprd", "acomp", "xcomp") if at in second[1:])
         return (
             any(tree.tag(at - 1) != "TO" for at in states)
-            or (len(second) > 1 and tree.tag(second[-1]) in ("JJ", "JJR", "VBN"))
+            or (len(second) > 1 and _is_adjective(tree, second[-1]))
             or any(tree.text(at) in ("unable", "unavailable", "unusable", "dead") for at in second[1:6])
             or (tree.text(verb).startswith("le") and any(tree.text(at) == "without" for at in second[1:5]))
         )
@@ -57,6 +58,11 @@ def _takes(site: Site, second: range) -> bool:
         or tree.text(second[0]) in _BEFORE_AN_AMOUNT
         or tree.joined(second[0], second[0] + 2) == "at least"
     )
+
+
+def _is_adjective(tree: Tree, index: int) -> bool:
+    readings = lemmas(tree.text(index))
+    return tree.tag(index) in ("JJ", "JJR", "VBN") or ("ADJ" in readings and "NOUN" not in readings)
 
 
 def passive(site: Site) -> Sides | None:
