@@ -19,11 +19,12 @@ import random
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 from mining_quality import PARTS, read_all, word_f1
+from more_itertools import partition
 
 from cer_plugin import CausalExtractor, CausalScorer
 from cer_plugin.files.documents.reading import read_documents
@@ -54,6 +55,14 @@ class RememberingScorer:
         return np.array([self._answers[pair] for pair in pairs])
 
 
+class ScoresOnlyImplied(CausalExtractor):
+    """The scores of stated links change no figure here."""
+
+    def scored(self, links: Iterable[Link], progress: object = None) -> list[Link]:
+        stated, implied = partition(lambda link: link.kind == "implied", links)
+        return [*stated, *super().scored(implied)]
+
+
 def links_in(path: Path, extractor: CausalExtractor) -> Iterator[Link]:
     for document in read_documents(path, ReadingLog()):
         yield from extractor.extract_document(document)
@@ -74,7 +83,7 @@ def f1(right: int, given: int, wanted: int) -> str:
 
 def gum(arguments: argparse.Namespace) -> None:
     scorer = arguments.implied and RememberingScorer(arguments.implied, arguments.answers)
-    extractor = CausalExtractor(scorer, implied=bool(scorer))
+    extractor = ScoresOnlyImplied(scorer, implied=bool(scorer))
     files = sorted(arguments.texts.iterdir())[PARTS.get(arguments.part, slice(None))]
     gold = [row for row in read_all(arguments.gold) if row["document"] in {file.stem for file in files}]
     given: Counter[str] = Counter()

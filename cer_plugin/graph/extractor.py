@@ -23,7 +23,7 @@ __all__ = ["CausalExtractor", "Link", "Progress", "Span"]
 Progress = Callable[[int, int], object]
 """Is told how many pairs have been scored, and of how many. An exception from it stops the work."""
 
-LEAST_IMPLIED_SCORE = 0.5
+LEAST_IMPLIED_SCORE = 0.7
 _PAIRS_IN_A_STEP = 16
 
 

@@ -4,10 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from cer_plugin.links.assertion import is_instruction
+from cer_plugin.links.clauses import main_verb
+from cer_plugin.links.constructions.table import words_of
 from cer_plugin.links.passage import Passage, PassageLink, Place
 
 _FEWEST_WORDS = 3
 _MOST_WORDS_IN_BOTH = 40  # Longer pairs take most of a model's time, and are no more often causal.
+_MOST_SHARED_WORDS = 0.5
+_SPEECH = re.compile(r"""^["“]|[,.!?]["”]""")
 _NO_CAUSAL_TIE = re.compile(
     r"\W*(?:but|however|yet|although|though|nevertheless|nonetheless|still|meanwhile|also"
     r"|in addition|additionally|moreover|furthermore|similarly|likewise|for (?:example|instance)"
@@ -26,17 +31,19 @@ def neighbours(passage: Passage, stated: Sequence[PassageLink]) -> Iterator[tupl
     previous = None
     for number in range(len(passage.sentences)):
         statement = passage.statement(number, is_whole=True)
+        if is_instruction(passage.tree(number)) or _SPEECH.search(passage.sentence(number)):
+            statement = None
         follows = previous and statement and not passage.opens_paragraph(number)
         if (
             follows
             and (number - 1, number) not in linked
             and not _NO_CAUSAL_TIE.match(passage.sentence(number))
         ):
-            yield from _if_short(passage, previous, statement)
+            yield from _if_worth_scoring(passage, previous, statement)
         if statement and (number, number) not in linked:
             for first, second in pairwise(_clauses(passage, number, statement)):
                 if not _NO_CAUSAL_TIE.match(passage.text, *second):
-                    yield from _if_short(passage, first, second)
+                    yield from _if_worth_scoring(passage, first, second)
         previous = statement
 
 
@@ -48,14 +55,17 @@ def _clauses(passage: Passage, number: int, statement: Place) -> list[Place]:
         if (
             tree.text(at) in ("and", ";")
             and tree.starts_clause(at + 1)
-            and tree.has_finite_verb(range(edges[-1], at))
+            and main_verb(tree.words[edges[-1] : at]) is not None
         ):
             edges.append(at)
     runs = (tree.trimmed(start, stop) for start, stop in pairwise([*edges, run.stop]))
     return [tree.place(one) for one in runs if one]
 
 
-def _if_short(passage: Passage, first: Place, second: Place) -> Iterator[tuple[Place, Place]]:
-    counts = [passage.text.count(" ", *side) + 1 for side in (first, second)]
-    if min(counts) >= _FEWEST_WORDS and sum(counts) <= _MOST_WORDS_IN_BOTH:
+def _if_worth_scoring(passage: Passage, first: Place, second: Place) -> Iterator[tuple[Place, Place]]:
+    """A model takes a restatement for a link, so two sides that share most of their words are left out."""
+    words = [words_of(passage.text[slice(*side)]) for side in (first, second)]
+    fewest, shared = min(map(len, words)), len(set(words[0]) & set(words[1]))
+    is_of_a_size = fewest >= _FEWEST_WORDS and sum(map(len, words)) <= _MOST_WORDS_IN_BOTH
+    if is_of_a_size and shared <= _MOST_SHARED_WORDS * fewest:
         yield first, second
