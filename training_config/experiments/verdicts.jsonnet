@@ -6,6 +6,7 @@ function(profile='cpu')
   local full = profile == 'paper';
   local budget(batches, lr) = if full then {} else grids.short_run(batches, lr);
   local base_budget = if full then {} else grids.short_run(200, 5e-5) { 'data_loader.batch_size': 16 };
+  local one_seed_on_cpu = if full then {} else { seeds: [1] };
   local small = grids.on(grids.minilm) { CER_CORPUS: 'cer' };
   local base = grids.on('google-bert/bert-base-uncased') { CER_CORPUS: 'cer' };
   local on_pairs = { test: { data: grids.reported('cer') } };
@@ -22,9 +23,9 @@ function(profile='cpu')
     direction('plain', 'bert', small, budget(600, 1e-4)),
     direction('mul', 'bert_mul', small, budget(600, 1e-4)),
     direction('full', 'bert_mul', small, budget(600, 1e-4), { 'model.consistent': false, 'model.encoder.type': 'full' })
-    + { seeds: [1] },
-    direction('BERT-base plain', 'bert', base, base_budget) + { seeds: [1] },
-    direction('BERT-base mul', 'bert_mul', base, base_budget) + { seeds: [1] },
+    + one_seed_on_cpu,
+    direction('BERT-base plain', 'bert', base, base_budget) + one_seed_on_cpu,
+    direction('BERT-base mul', 'bert_mul', base, base_budget) + one_seed_on_cpu,
   ];
   local transfer(name, keys) = { name: name, config: '../anli.jsonnet', env: small, evaluations: on_anli } + keys;
   local transfers = [
