@@ -2,6 +2,9 @@
 
 python benchmarks/serving_overhead.py data/ecare/dev.jsonl
 
+The scorer's own time is for the same calls, one after another. It is also given one call with all the pairs,
+which a server cannot match when each client waits for an answer before it sends more.
+
 The server and the clients run on the cores that this command may use, so the clients' own work counts
 against the API. Each round has new pairs, so that no cache helps, and the first round only warms up.
 """

@@ -16,6 +16,7 @@ TextPair = tuple[str, str]
 
 _SECONDS_IN_A_STEP = 2.0
 """A longer step fills its batches better, but keeps a new request waiting."""
+_PAUSE_SHARE, _LONGEST_PAUSE = 0.02, 0.05
 _CHARACTERS_IN_THE_FIRST_STEP = 1000
 _CHARACTERS_IN_A_WINDOW = 2500
 """About what a model reads of a pair. The rest costs no time."""
@@ -71,6 +72,7 @@ class PairBatcher:
             self._requests = list(requests)
             shares = [list(request.take(self._characters_in_a_step / len(requests))) for request in requests]
             pairs = [pair for share in shares for pair in share]
+            started = time.perf_counter()
             step = asyncio.wrap_future(self._thread.submit(self._step, pairs))
             await asyncio.wait([step])
             error = step.exception()
@@ -81,6 +83,9 @@ class PairBatcher:
                     request.result.set_exception(error)
                 else:
                     request.receive({pair: step.result()[pair] for pair in share})
+            if any(request.result.done() for request in requests):
+                # Lets the answered clients send again. They would otherwise miss every other step.
+                await asyncio.sleep(min(_PAUSE_SHARE * (time.perf_counter() - started), _LONGEST_PAUSE))
         self._requests = []
 
     def _step(self, pairs: list[TextPair]) -> dict[TextPair, list[float]]:

@@ -11,7 +11,7 @@ import tempfile
 import warnings
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from cer_plugin.errors import InputError, UserError
@@ -26,7 +26,6 @@ from cer_plugin.web.limits import Limits, RefusedError, check_size
 _READERS_AT_ONCE = 2
 # All that the readers take from a name, to tell Markdown or a table from plain text.
 _SUFFIXES = re.compile(r"(?:\.[a-z0-9]{1,8}){1,2}\Z")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _FLAGS = re.compile(r"--(encoding|sheet|text-field)\b")
 
 
@@ -87,9 +86,7 @@ class _Reading:
         self._check_unpacked_size()
         log, documents, characters = ReadingLog(), [], 0
         for document in read_documents(self.path, log, ReadOptions(**self.options), self.name):  # type: ignore[arg-type]
-            if _SURROGATE.search(document.text):
-                log.left_out["halves of surrogate pairs"] += len(_SURROGATE.findall(document.text))
-            documents.append(replace(document, name=_valid(document.name), text=_valid(document.text)))
+            documents.append(document)
             characters += len(document.text)
             check_size(characters, self.limits.characters, self.name, "characters")
             check_size(len(documents), self.limits.documents, self.name, "documents")
@@ -117,10 +114,6 @@ class _Reading:
                 check_size(size, self.limits.unpacked_bytes, self.name, "bytes when unpacked")
 
     def _for_client(self, message: str) -> str:
-        message = _valid(message).replace(str(self.path), self.name)
+        # It may quote half of a surrogate pair from a JSON file.
+        message = message.encode(errors="backslashreplace").decode().replace(str(self.path), self.name)
         return _FLAGS.sub(lambda flag: f"the option {flag[1].replace('-', '_')}", message)
-
-
-def _valid(text: str) -> str:
-    """JSON and UTF-7 can spell half of a surrogate pair, which UTF-8 cannot. No offset moves."""
-    return _SURROGATE.sub("\ufffd", text)

@@ -74,9 +74,9 @@ def test_a_damaged_row_is_reported_and_the_others_are_kept(client):
     assert client.post("links", uploads=[answer["upload"]], graph=True).status_code == 200
 
 
-def test_an_encoding_that_can_spell_a_surrogate_gives_a_warning(client):
-    answer = client.upload(b"Half +2D0-.", "a", encoding="utf-7").json()
-    assert answer["documents"][0]["text"] == "Half \ufffd." and "surrogate" in answer["warnings"][-1]
+def test_a_fault_may_quote_what_is_not_unicode(client):
+    answer = client.upload(b'{"text": "It rained."}\n{"\\ud83d": 1}\n', "a.jsonl").json()
+    assert "ud83d" in answer["faults"][0]
 
 
 def test_what_cannot_be_read_is_refused_by_name(serve):
