@@ -1,17 +1,36 @@
 """The routes of the JSON API. Their docstrings become the OpenAPI description."""
 
+import re
+from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.routing import APIRoute
 
 from cer_plugin import __version__
 from cer_plugin.web import schemas
-from cer_plugin.web.limits import Limits, RefusedError
+from cer_plugin.web.limits import MAX_JSON_VALUES, MAX_PAIRS, Limits, RefusedError, check_size
 from cer_plugin.web.progress import respond
 from cer_plugin.web.service import Service
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": schemas.Refusal, "description": "Refused"}}
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+
+
+class _CountingRoute(APIRoute):
+    """Counts JSON's values first. Parsing a million tiny ones would hold the event loop for seconds."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def count_and_handle(request: Request) -> Response:
+            structure = _JSON_STRING.sub(b"", await request.body(), count=2 * MAX_JSON_VALUES)
+            values = sum(map(structure.count, b",[{"))
+            check_size(values, MAX_JSON_VALUES, "the body", "values", f"send at most {MAX_PAIRS:,} pairs")
+            return await handle(request)
+
+        return count_and_handle if self.body_field else handle
 
 
 def body_limits(limits: Limits) -> dict[str, int]:
@@ -20,7 +39,9 @@ def body_limits(limits: Limits) -> dict[str, int]:
 
 
 def api_routes(service: Service) -> APIRouter:
-    routes = APIRouter(responses=_REFUSALS, generate_unique_id_function=lambda route: route.name)
+    routes = APIRouter(
+        route_class=_CountingRoute, responses=_REFUSALS, generate_unique_id_function=lambda route: route.name
+    )
 
     @routes.post("/api/score", response_model=schemas.ScoreAnswer)
     async def score(asked: schemas.ScoreRequest, request: Request) -> Response:

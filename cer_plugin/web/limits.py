@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from cer_plugin.errors import UserError
 
+MAX_JSON_VALUES = 20_000
 MAX_PAIRS = 1000
 MAX_SENTENCE_CHARACTERS = 10_000
 MAX_UPLOADS = 100

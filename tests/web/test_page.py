@@ -115,6 +115,7 @@ def test_a_served_folder_opens_on_its_graph(serve, page, graph_folder):
     expect(page.frame_locator("[data-views=folder] iframe").locator("#text")).to_contain_text(
         "fuse had blown"
     )
+    expect(page.frame_locator("[data-views=folder] iframe").locator(".event").first).to_be_in_viewport()
     page.get_by_role("link", name="Rank causes").click()
     page.get_by_label("Use the folder's documents").check()
     page.get_by_label("Symptom").fill("The cellar flooded.")
