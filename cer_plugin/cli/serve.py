@@ -40,7 +40,9 @@ def run(arguments: argparse.Namespace) -> None:
         access = Access.of(arguments.host, listener.getsockname()[0], arguments.allow_host, token)
         folder = None if arguments.folder is None else ServedFolder.read(arguments.folder, limits)
         require_tagger()
-        service = Service(load_scorer(arguments), folder, limits, truncate=arguments.truncate)
+        scorer = load_scorer(arguments)
+        scorer.shows_progress = False  # From here on, progress is for the clients.
+        service = Service(scorer, folder, limits, truncate=arguments.truncate)
         server = Server(create_app(service, access, Path(arguments.model).name))
         if access.token:
             print("Whoever has this address can use the server. Nothing is encrypted.", file=sys.stderr)

@@ -65,7 +65,7 @@ async def _invalid_request(_: Request, error: Any) -> Response:
         return refusal(415, "send the body as JSON, with 'Content-Type: application/json'")
     fault = error.errors()[0]
     if fault["type"] == "json_invalid":
-        return refusal(400, f"the body is not JSON: {fault['ctx']['error']}, at character {fault['loc'][1]}")
+        return refusal(400, f"the body is not JSON: {fault['ctx']['error']}: character {fault['loc'][1]}")
     for fault in error.errors():
         fault["loc"] = fault["loc"][1:] or ("the body",)
     return refusal(422, first_fault(error)[-_LONGEST_DETAIL:])
