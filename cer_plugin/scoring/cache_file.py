@@ -89,6 +89,8 @@ class CacheFile:
                 cause = f"holds {len(file):,} candidates for another model or precision"
                 raise StaleCacheError(path, None, f"{cause}; delete it, or choose another file")
             file._database.close()
+        # If a killed run's file was deleted, SQLite would undo that run's last step in the new one.
+        Path(f"{Path(path).resolve()}-journal").unlink(missing_ok=True)
         try:
             with replacing(path) as scratch, closing(sqlite3.connect(scratch)) as database, database:
                 database.executescript(

@@ -204,3 +204,14 @@ def test_the_commands_name_what_is_wrong_and_keep_the_file(tiny_fast, path, save
     ]:
         assert main(list(map(str, command))) == 1 and message in capsys.readouterr().err
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_write_that_was_killed_halfway_does_no_harm(load, path, tmp_path, is_deleted):
+    killed = tmp_path / "killed.db"
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("PRAGMA cache_size = 1; BEGIN; DELETE FROM sentences; DELETE FROM candidates;")
+        for suffix in ("", "-journal")[is_deleted:]:
+            shutil.copy(f"{path}{suffix}", f"{killed}{suffix}")
+    load().save_cache(killed, ["Go."])
+    assert load().load_cache(killed).texts() == [*([] if is_deleted else CANDIDATES), "Go."]
