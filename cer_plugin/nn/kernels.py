@@ -61,6 +61,17 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     return functional.linear(rows, weight, bias)
 
 
+def attention(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dropout: float, scale: float
+) -> Tensor:
+    """On a CPU, attention's gradient takes nine times as long in bf16 as in fp32."""
+    if not (query.is_cpu and query.dtype == torch.bfloat16 and query.requires_grad):
+        return functional.scaled_dot_product_attention(query, key, value, mask, dropout, scale=scale)
+    with torch.autocast("cpu", enabled=False):
+        mask = mask.float() if mask is not None and mask.is_floating_point() else mask
+        return attention(query.float(), key.float(), value.float(), mask, dropout, scale)
+
+
 class Dropout(nn.Dropout):
     """On the CPU, cuts each 64-bit random number into four, and so rounds `p` to a 65,536th."""
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from cer_plugin.nn.kernels import Dropout, linear
+from cer_plugin.nn.kernels import Dropout, attention, linear
 from cer_plugin.nn.packing import Spans
 
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
@@ -139,6 +138,8 @@ class Layer(nn.Module):
 
     def attend(self, projected: Tensor, queries: Spans, keys: Spans) -> Tensor:
         """(tokens, 3 * width) -> (query tokens, width)."""
+        if queries is keys and self.training and projected.is_cpu:  # Scoring sorts by length instead.
+            queries = keys = queries.shelved
         is_self, keys = queries is keys, keys.as_keys
         query, key, value = self._by_head(projected, queries, keys, is_self)
         attended = self._attention(query, key, value, self._mask(keys, is_self, query, key))
@@ -201,4 +202,4 @@ class Layer(nn.Module):
 
     def _attention(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
         dropout = self.attention_dropout if self.training else 0.0
-        return functional.scaled_dot_product_attention(query, key, value, mask, dropout, scale=self.scale)
+        return attention(query, key, value, mask, dropout, self.scale)

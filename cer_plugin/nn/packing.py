@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from more_itertools import constrained_batches
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -42,6 +43,14 @@ class Spans:
     def as_keys(self) -> "Spans":
         """Padded to whole CPU vectors: softmax takes a row's remainder one number at a time."""
         return replace(self, pad_to_multiple=_CPU_VECTOR) if self.device.type == "cpu" else self
+
+    @cached_property
+    def shelved(self) -> "Shelves":
+        """For spans that lie end to end, each attending to itself."""
+        room = -(-self.lengths.max() // _CPU_VECTOR) * _CPU_VECTOR
+        lengths = np.array([sum(row) for row in constrained_batches(self.lengths, room, get_len=int)])
+        owners = np.arange(len(self)).repeat(self.lengths)
+        return Shelves(lengths.cumsum() - lengths, lengths, self.device, _CPU_VECTOR, owners=owners)
 
     @cached_property
     def _slots(self) -> Indices:
@@ -100,6 +109,24 @@ class Spans:
         """(tokens, width) -> (spans, width)."""
         weights = self.tensor(self._occupied / self.lengths[:, None].astype(np.float32)).to(values.dtype)
         return (weights[:, None, :] @ self.pad(values))[:, 0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shelves(Spans):
+    """Short neighbours share a padded row, so that one long sentence does not make a whole batch long."""
+
+    owners: Indices
+    """Which sentence each token belongs to."""
+
+    @cached_property
+    def as_keys(self) -> Spans:
+        return self
+
+    @cached_property
+    def mask(self) -> Tensor:
+        """(rows, 1, longest, longest), true between the tokens of one sentence."""
+        owners = self.tensor(self.owners)[self._padded_rows].view(len(self), 1, -1, 1)
+        return (owners == owners.mT) & self.tensor(self._occupied[:, None, None, :])
 
 
 @dataclass(frozen=True)

@@ -163,3 +163,11 @@ def test_a_stored_model_gives_its_old_score(block, expected):
     assert scorer.score_all(["rain fell " * 5, "the river rose"])[0, 1, 0] == pytest.approx(
         expected, abs=1e-5
     )
+
+
+def test_sentences_that_share_a_row_in_training_do_not_see_each_other(saved):
+    encoder = SiameseEncoder(load_pretrained(saved[0], dropout=0), pair_layers=1, mode="append")
+    ids = encoder.tokenizer([*SENTENCES, "Stop.", "It rained all day."])
+    shared = encoder.train().encode(ids)
+    assert len(shared.spans.shelved) < len(ids)
+    torch.testing.assert_close(shared.values, encoder.eval().encode(ids).values, atol=1e-4, rtol=0)

@@ -9,7 +9,7 @@ function(profile='cpu')
   local probe = {
     [key]: mul.model[key]
     for key in ['backbone', 'training_pairs', 'evaluation_pairs', 'seed']
-  } + { type: 'sentence_probe' };
+  } + { type: 'sentence_probe' } + if full then {} else { backbone+: { layers: 2 } };
   local models = [
     { name: 'Transformer-Mul', overrides: {}, paper: 0.826 },
     { name: 'Transformer-SE', overrides: { 'model.encoder': { type: 'segment' } }, paper: 0.701 },
@@ -21,10 +21,10 @@ function(profile='cpu')
     title: 'Direction on ATOMIC',
     notes: [
       "Two classes, trained and scored in both orders. ATOMIC's dev file is reported, and selects nothing.",
-      if full then 'The best of four epochs on held-out training events.' else 'Reduced profile: one epoch and one seed.',
+      if full then 'The best of four epochs on held-out training events.' else 'Reduced profile: one epoch, and the probe has two layers.',
     ],
-    seeds: if full then [1, 2, 3] else [1],
-    evaluations: { dev: { data: grids.reported('atomic') } },
+    seeds: [1, 2, 3],
+    evaluations: { 'held-out train': { data: mul.validation_data_path }, dev: { data: grids.reported('atomic') } },
     systems: [
       {
         name: model.name,
