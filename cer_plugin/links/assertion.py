@@ -112,6 +112,13 @@ def is_supposed(tree: Tree, side: range) -> bool:
     return bool(_SUPPOSED_SIDE.match(tree.joined(side.start, side.stop)))
 
 
+def is_guessed(tree: Tree, result: range) -> bool:
+    """A result may be a rule that holds now, as in "so if it is full, it waits", but not a forecast."""
+    words = tree.joined(result.start, len(tree)).split()
+    is_rule = words[:1] == ["if"] and (_SUPPOSING | _FORESEEING).isdisjoint(words)
+    return is_supposed(tree, result) and not is_rule
+
+
 def is_nothing(tree: Tree, side: range) -> bool:
     """As in "caused no harm" and "none of the changes caused it"."""
     is_statement = any(tree.is_verb(at) or tree.text(at) == "longer" for at in side[1:4])

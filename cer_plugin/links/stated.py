@@ -7,7 +7,14 @@ from functools import cache
 
 from cer_plugin.files.documents.mapped_text import MappedText
 from cer_plugin.links.antecedents import Antecedents
-from cer_plugin.links.assertion import correction, is_asserted, is_instruction, is_nothing, is_supposed
+from cer_plugin.links.assertion import (
+    correction,
+    is_asserted,
+    is_guessed,
+    is_instruction,
+    is_nothing,
+    is_supposed,
+)
 from cer_plugin.links.candidates import CandidateFinder
 from cer_plugin.links.clause_links import links_of
 from cer_plugin.links.constructions.shapes import sides_of
@@ -86,9 +93,8 @@ class _SentenceReader:
         if tree.place(marker)[0] > link.cause[0]:
             # A result is the writer's own, even of a denial, but not of a mere supposition.
             cause_tree = self._passage.tree(self._passage.sentence_at(link.cause[0]))
-            return not is_supposed(cause_tree, cause_tree.run_at(*link.cause)) and not is_supposed(
-                tree, tree.run_at(*link.effect)
-            )
+            is_hedged = is_guessed(tree, tree.run_at(*link.effect))
+            return not is_hedged and not is_supposed(cause_tree, cause_tree.run_at(*link.cause))
         if link.effect[0] >= self._start:
             effect = tree.run_at(*link.effect)
             verb = verb_before(

@@ -10,6 +10,7 @@ import transformers
 
 from cer_plugin import CausalScorer
 from cer_plugin.errors import UserError
+from cer_plugin.models.backbones import Pretrained
 from cer_plugin.nn.choice_head import ChoiceHead
 from cer_plugin.nn.cross_encoder import CrossEncoder
 from cer_plugin.nn.pretrained.entailment import load_entailment_head
@@ -166,7 +167,7 @@ def test_a_stored_model_gives_its_old_score(block, expected):
 
 
 def test_sentences_that_share_a_row_in_training_do_not_see_each_other(saved):
-    encoder = SiameseEncoder(load_pretrained(saved[0], dropout=0), pair_layers=1, mode="append")
+    encoder = SiameseEncoder(Pretrained(saved[0], dropout=0).build(None), pair_layers=1, mode="append")
     ids = encoder.tokenizer([*SENTENCES, "Stop.", "It rained all day."])
     shared = encoder.train().encode(ids)
     assert len(shared.spans.shelved) < len(ids)

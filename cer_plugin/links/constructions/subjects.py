@@ -13,6 +13,9 @@ _LEADS_TO_FACT = re.compile(
     r"(?:(?:went|goes|gone) on|found|shown|known|confirmed|determined|proven|proved|turned out|began|started"
     r"|continu(?:ed|es?)|combined?|happened|tend(?:s|ed)?|helped) to$|ended up$"
 )
+_AVERTS = re.compile(
+    r"(?:avoid|prevent|risk|stop|consider|den[yi]|fear|resist|escap|mind)(?:e|s|es|ed|ped|ing|ping)?"
+)
 _RESULT_WORDS = {"thus", "thereby", "so", "therefore", "hence"}
 
 
@@ -34,6 +37,8 @@ def with_subject(site: Site, verb: int, second: range, *, is_participle: bool = 
         sides = _what_precedes(site, start - 1, verb, second, is_clausal=True)
         return sides._replace(shares_subject=_RESULT_WORDS.isdisjoint(tree.joined(start, verb).split()))
     is_ongoing = tree.text(verb).endswith("ing")
+    if is_ongoing and _AVERTS.fullmatch(before) and tree.is_verb(start - 1):
+        return None  # "To avoid causing harm"
     has_auxiliary = any(tree.text(at) in AUXILIARIES or tree.tag(at) == "MD" for at in range(start, verb))
     if (is_participle or is_ongoing) and not has_auxiliary:
         is_set_apart = before in (",", "—", "(") or tree.text(start) in {",", *_RESULT_WORDS}

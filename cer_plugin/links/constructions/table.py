@@ -146,7 +146,7 @@ def _has_its_words(construction: Construction, words: Sequence[str], start: int,
         words[stop : stop + 2 * reach]
     ):
         return False
-    may_follow = start < 2 or construction.shape in ("noun", "ascription")
+    may_follow = start < 2 or construction.shape in ("noun", "ascription") or construction.cause_is_first
     effect = words[max(start - reach, 0) : None if may_follow else start]
     return not construction.effect_has or not word_class(construction.effect_has).isdisjoint(effect)
 
