@@ -37,7 +37,11 @@ def train_student(work: Path, name: str, files: Sequence[Path]) -> Path:
         "model.teacher_precision": _PRECISION,
         "model.ask_about_labelled": False,
     }
-    own = {name: value for name, value in os.environ.items() if not name.startswith("CER_")}
+    own = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("CER_") or name == "CER_PRECISION"
+    }
     variables = {"CER_DATA": str(work), "CER_CACHE": str(work / "answers")}
     if (run / "config.json").exists():
         options = [str(run / "config.json"), "--recover"]
