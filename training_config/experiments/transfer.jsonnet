@@ -7,26 +7,26 @@ local pairs = import '../lib/pairs.libsonnet';
 
 function(profile='cpu')
   local full = profile == 'paper';
-  local env = grids.on('cross-encoder/nli-deberta-v3-base') { CER_CORPUS: 'cer' };
-  local trained = if full then {} else { frozen_layers: 8 };
+  local env = grids.on('cross-encoder/nli-deberta-v3-%s' % if full then 'base' else 'xsmall') { CER_CORPUS: 'cer' };
+  local trained = if full then {} else { frozen_layers: 6 };
   local mutual = { type: 'mutual', layers: 2, mode: 'convert' } + trained;
   local budget(batches) =
-    if full then {} else grids.short_run(batches, 4e-5) { 'trainer.checkpointer.save_every_num_batches': 100 };
+    if full then {} else grids.short_run(batches, 1e-4) { 'trainer.checkpointer.save_every_num_batches': 100 };
 
   // CoPES is small, and a short run over whole corpora would hardly meet it. So the reduced profile samples the others.
   local corpus(name) =
     local path = pairs.data_path(name, 'train');
-    if full then path else { path: path, prepare: { rows: 5700 } };
+    if full then path else { path: path, prepare: { rows: 3200 } };
   local stories = { path: environment.data_file('copes', 'train'), without_stories: [anli.dev] };
   local together = if pairs.on_sample then pairs.data_path('cer', 'train') else [corpus('cer'), corpus('atomic'), stories];
 
   local pretraining(name, overrides={}) = {
     name: name,
     config: '../bert_mul.jsonnet',
-    overrides: grids.one_way + budget(400) + { 'model.encoder': mutual } + overrides,
+    overrides: grids.one_way + budget(300) + { 'model.encoder': mutual } + overrides,
     evaluations: {},
-  };
-  local tuned(name, overrides={}) = { name: name, config: '../anli.jsonnet', overrides: budget(600) + overrides };
+  } + if full then {} else { seeds: [1] };
+  local tuned(name, overrides={}) = { name: name, config: '../anli.jsonnet', overrides: budget(300) + overrides };
   local cells = [
     tuned('Baseline', { 'model.encoder': { type: 'segment' } + trained }),
     tuned('Mul', { 'model.encoder': mutual }),
@@ -40,7 +40,8 @@ function(profile='cpu')
       "The baseline is a cross-encoder that starts from the backbone's NLI classifier. Mul converts the top two layers.",
       "Multi-task uses CER, ATOMIC and, in place of ROCStories, the stories of CoPES less those in aNLI's dev file.",
     ] + if full then [] else [
-      'Reduced profile: the top 4 layers are trained, on 400 batches of 32 pairs and then 600 batches of 16 stories.',
+      'Reduced profile: the top 6 layers are trained, on 300 batches of 32 pairs and then 300 batches of 16 stories.',
+      'The three seeds of a cell share one pretraining run.',
     ],
     seeds: [1, 2, 3],
     env: env,
