@@ -1,6 +1,6 @@
 """How right the links of `CausalExtractor` are. docs/links.md has the figures.
 
-    python benchmarks/link_quality.py gum GOLD.jsonl TEXTS [--part PART] [--implied MODEL [--answers FILE]]
+    python benchmarks/link_quality.py gum GOLD.jsonl TEXTS [--part PART] [--implied MODEL]
     python benchmarks/link_quality.py cnc dev_subtask2_grouped.csv
     python benchmarks/link_quality.py recall DOCUMENTS
     python benchmarks/link_quality.py sample FILE... [--size N] [--seed N]
@@ -13,8 +13,6 @@ import argparse
 import ast
 import csv
 import hashlib
-import json
-import os
 import random
 import re
 import sys
@@ -22,7 +20,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import numpy as np
 from mining_quality import PARTS, read_all, word_f1
 from more_itertools import partition
 
@@ -34,25 +31,6 @@ from cer_plugin.links.link import Link
 LABELS = Path(__file__).with_name("post_mortem_links.jsonl")
 ROLES = ("cause", "effect")
 CONJUNCTIONS_OF_TIME = {"after", "when", "as", "that", "and"}
-
-
-class RememberingScorer:
-    """Keeps a model's answers in a file, as they take many minutes. Use one file for each model."""
-
-    def __init__(self, model: str, path: Path) -> None:
-        self._scorer, self._path = CausalScorer.load(model, progress=False), path
-        self.length_faults = self._scorer.length_faults
-        self._answers = {
-            tuple(row["pair"]): row["scores"] for row in (read_all(path) if path.is_file() else [])
-        }
-
-    def score(self, pairs: list[tuple[str, str]], *, truncate: bool) -> np.ndarray:
-        new = [pair for pair in pairs if pair not in self._answers]
-        with self._path.open("a", encoding="utf-8") as file:
-            for pair, scores in zip(new, self._scorer.score(new, truncate=truncate).tolist(), strict=True):
-                self._answers[pair] = scores
-                print(json.dumps({"pair": pair, "scores": scores}), file=file)
-        return np.array([self._answers[pair] for pair in pairs])
 
 
 class ScoresOnlyImplied(CausalExtractor):
@@ -82,7 +60,7 @@ def f1(right: int, given: int, wanted: int) -> str:
 
 
 def gum(arguments: argparse.Namespace) -> None:
-    scorer = arguments.implied and RememberingScorer(arguments.implied, arguments.answers)
+    scorer = arguments.implied and CausalScorer.load(arguments.implied, progress=False)
     extractor = ScoresOnlyImplied(scorer, implied=bool(scorer))
     files = sorted(arguments.texts.iterdir())[PARTS.get(arguments.part, slice(None))]
     gold = [row for row in read_all(arguments.gold) if row["document"] in {file.stem for file in files}]
@@ -184,9 +162,6 @@ def main() -> None:
         parsers[run].add_argument(name, type=Path)
     parsers[gum].add_argument("--part", choices=[*PARTS, "all"], default="held-out")
     parsers[gum].add_argument("--implied", metavar="MODEL")
-    parsers[gum].add_argument(
-        "--answers", type=Path, default=Path(os.devnull), help="keeps the model's answers"
-    )
     parsers[sample].add_argument("files", type=Path, nargs="+")
     parsers[sample].add_argument("--size", type=int, default=100)
     parsers[sample].add_argument("--seed", type=int, default=0)

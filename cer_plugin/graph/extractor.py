@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import more_itertools
@@ -9,6 +10,7 @@ import more_itertools
 from cer_plugin.errors import UserError
 from cer_plugin.files.documents.document import Document
 from cer_plugin.files.text import PathLike
+from cer_plugin.graph.implied import Shares, as_scored, as_worded, shares_of
 from cer_plugin.links.link import Link, Span
 from cer_plugin.links.neighbours import neighbours
 from cer_plugin.links.passage import Passage, PassageLink
@@ -23,7 +25,6 @@ __all__ = ["CausalExtractor", "Link", "Progress", "Span"]
 Progress = Callable[[int, int], object]
 """Is told how many pairs have been scored, and of how many. An exception from it stops the work."""
 
-LEAST_IMPLIED_SCORE = 0.7
 _PAIRS_IN_A_STEP = 16
 
 
@@ -76,7 +77,10 @@ class CausalExtractor:
         links = list(links)
         if self.scorer is None:
             return links
-        return list(filter(None, map(_judged, links, _answers(self.scorer, links, progress))))
+        if shares := self.implied and shares_of(self.scorer):
+            links = _worded(links, shares, progress)
+        judge = partial(_judged, is_worded=bool(shares))
+        return list(filter(None, map(judge, links, _answers(self.scorer, links, progress))))
 
 
 class _Answer(NamedTuple):
@@ -86,7 +90,7 @@ class _Answer(NamedTuple):
 
 
 def _answers(scorer: "CausalScorer", links: Sequence[Link], progress: Progress | None) -> list[_Answer]:
-    pairs = [(_as_sentence(link.cause), _as_sentence(link.effect)) for link in links]
+    pairs = list(map(_as_pair, links))
     # Pairs of like length go together, so that little of a batch is padding.
     distinct = sorted(dict.fromkeys(pairs), key=lambda pair: len(pair[0]) + len(pair[1]))
     answers: dict[tuple[str, str], _Answer] = {}
@@ -99,17 +103,29 @@ def _answers(scorer: "CausalScorer", links: Sequence[Link], progress: Progress |
     return [answers[pair] for pair in pairs]
 
 
-def _judged(link: Link, answer: _Answer) -> Link | None:
-    """The text decides a stated link. The model decides an implied one, and its direction."""
+def _worded(links: Sequence[Link], shares: Shares, progress: Progress | None) -> list[Link]:
+    """It takes a sixth of a score's time, and rules out three in four of the implied links."""
+    places = [at for at, link in enumerate(links) if link.kind == "implied"]
+    places.sort(key=lambda at: len(links[at].cause.text) + len(links[at].effect.text))
+    kept: list[Link | None] = list(links)
+    for step in more_itertools.chunked(places, 4 * _PAIRS_IN_A_STEP):
+        for at, row in zip(step, shares([_as_pair(links[at]) for at in step]), strict=True):
+            kept[at] = as_worded(links[at], *row)
+        if progress:
+            progress(0, len(links))
+    return list(filter(None, kept))
+
+
+def _judged(link: Link, answer: _Answer, *, is_worded: bool) -> Link | None:
+    """The text decides a stated link, and the model an implied one."""
+    link = replace(link, score=answer.forwards, truncated=answer.truncated)
     if link.kind != "implied":
-        return replace(link, score=answer.forwards, truncated=answer.truncated)
-    score = max(answer.forwards, answer.backwards)
-    cause, effect = (link.cause, link.effect) if score == answer.forwards else (link.effect, link.cause)
-    return (
-        Link(cause, effect, "implied", None, score, answer.truncated)
-        if score >= LEAST_IMPLIED_SCORE
-        else None
-    )
+        return link
+    return as_scored(link, answer.forwards, answer.backwards, is_worded=is_worded)
+
+
+def _as_pair(link: Link) -> tuple[str, str]:
+    return _as_sentence(link.cause), _as_sentence(link.effect)
 
 
 def _as_sentence(span: Span) -> str:

@@ -15,6 +15,8 @@ from cer_plugin.records import CAUSE, EFFECT, LABELS
 class KnowsAboutIce:
     """Takes a sentence about ice for the cause of any other."""
 
+    network = None
+
     def __init__(self):
         self.asked = []
 
@@ -64,6 +66,27 @@ def test_the_model_chooses_implied_links_and_their_direction():
     (link,) = CausalExtractor(KnowsAboutIce(), implied=True).extract(text)
     assert (link.cause.text, link.effect.text) == ("The road had ice on it", "The bus was late")
     assert (link.kind, link.marker, link.score) == ("implied", None, 1)
+
+
+def test_a_language_model_chooses_the_neighbours_that_are_scored(connective_archive, monkeypatch):
+    extractor, knows = CausalExtractor.load(connective_archive, implied=True), KnowsAboutIce()
+    witness = extractor.scorer.network.witnesses["language_model"]
+    assert 0 < witness.so_and_because([("It froze.", "We slid.")]).sum() < 1
+    shares = {
+        "The bus was late.": [0.1, 0.6],
+        "The pond had ice on it.": [0.1, 0.1],
+        "We left home.": [0.9, 0],
+    }
+    monkeypatch.setattr(witness, "so_and_because", lambda pairs: np.array([shares[one] for one, _ in pairs]))
+    monkeypatch.setattr(extractor.scorer, "score", knows.score)
+    endings = ["The road had ice on it.", "A dog barked twice.", "The lake had ice on it."]
+    (link,) = extractor.extract("\n\n".join(map(" ".join, zip(shares, endings, strict=True))))
+    assert (link.cause.text, link.effect.text, link.score) == (
+        "The road had ice on it",
+        "The bus was late",
+        1,
+    )
+    assert len(knows.asked) == 2
 
 
 @pytest.mark.parametrize(

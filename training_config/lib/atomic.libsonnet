@@ -28,6 +28,10 @@ local both_orders = { reverse: true, negatives: 0 };
     validation_data_path: part('dev'),
     // An event has five or six tails, and a batch then encodes it once for all of them.
     data_loader: { batch_sampler: { type: 'shared_sentence', batch_size: 64 } },
-    trainer+: { checkpointer+: { save_every_num_batches: 200 } },
+    trainer+: {
+      // At the layers' rate, a rare word's vector would hardly leave its random start.
+      optimizer+: { parameter_groups: [[['embeddings\\.words'], { lr: 4e-3 }]] },
+      checkpointer+: { save_every_num_batches: 200 },
+    },
   },
 }

@@ -72,6 +72,11 @@ class MaskedWordWitness(Witness):
             evidence[places] = torch.cat([words, states["inner"][at_mask].float()], 1)
         return evidence
 
+    def so_and_because(self, pairs: Sequence[TextPair]) -> Tensor:
+        """(pairs, 2): the share of each among the words that could join the pair, in its given order."""
+        shares = self(pairs)[:, : len(_WORDS.split())].softmax(1)
+        return shares[:, [CONNECTIVES.index(" so"), CONNECTIVES.index(" because")]]
+
     def _before(self, text: str) -> list[int]:
         return self.ids_of(as_clause(text))
 
