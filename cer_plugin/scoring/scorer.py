@@ -38,8 +38,10 @@ from cer_plugin.scoring.inputs import (
 from cer_plugin.scoring.loading import DEFAULT_MODEL, load_network
 from cer_plugin.scoring.precision import choose_device, convert
 from cer_plugin.scoring.progress import Progress, Report
+from cer_plugin.scoring.rarity import among
 from cer_plugin.scoring.runners import EncoderRunner, PlainRunner
 from cer_plugin.scoring.shortlist import Candidate, NearestSentences
+from cer_plugin.scoring.traits import is_like_fast
 
 Scores = NDArray[np.float32]
 
@@ -228,8 +230,9 @@ class CausalScorer:
             raise UserError(f"the text {fault}")
         candidates, cells = self._with_cells(candidates)
         with torch.inference_mode(), self._progress(None, "sentence", progress) as bar:
-            chosen, others = self._nearest.split(text, candidates, shortlist, top_k, bar)
-        scores, cut = self._score_candidates(text, chosen, relation, truncate, progress)
+            (chosen, others), count = self._nearest.split(text, candidates, shortlist, top_k, bar)
+        rows, cut = self._score_candidates(text, chosen, relation, truncate, progress)
+        scores = among(count, rows) if is_like_fast(self.network) else rows[:, LABELS.index(CAUSE)]
         results = itertools.chain(
             ((chosen[at], float(scores[at]), cut[at], True) for at in np.argsort(-scores, kind="stable")),
             ((other, 0.0, False, False) for other in others),
@@ -323,11 +326,12 @@ class CausalScorer:
             texts = (other.text for other in step)
             return number_pairs((text, other) if relation == "effect" else (other, text) for other in texts)
 
-        name, cut, scores = "the text with candidates[{}]".format, [], [np.empty(0, np.float32)]
+        name, cut = "the text with candidates[{}]".format, []
+        scores = [np.empty((0, len(LABELS)), np.float32)]
         for step in steps:
             cut += self._check_lengths(pairs(step), name, truncate, [other.places[0] for other in step])
         with self._progress(len(chosen), report=report) as bar:
-            scores += [self._run(pairs(step), bar)[:, LABELS.index(CAUSE)] for step in steps]
+            scores += [self._run(pairs(step), bar) for step in steps]
         return np.concatenate(scores), cut
 
     def _faults(self, pairs: Numbered) -> list[str | None]:

@@ -67,17 +67,20 @@ class NearestSentences:
         asked: int | None,
         top_k: int | None,
         bar: Progress,
-    ) -> Split:
-        """The others reach to `top_k`. Without it, they are all the rest of a list, and none of a file."""
+    ) -> tuple[Split, int]:
+        """Also counts the distinct candidates.
+
+        The others reach to `top_k`. Without it, they are all the rest of a list, and none of a file.
+        """
         if not isinstance(candidates, CacheFile):
             listed = self._lists.prepared(candidates)
-            size = self._size(asked, len(listed.texts), top_k)
-            return self._split_list(text, listed, size, len(listed.texts) if top_k is None else top_k, bar)
+            size = self._size(asked, count := len(listed.texts), top_k)
+            return self._split_list(text, listed, size, count if top_k is None else top_k, bar), count
         count = len(candidates)
         size = self._size(asked, count, top_k)
         if size < count and self.own is not None and candidates.version > 1:
-            return self._split_file(text, candidates, count, size, top_k or 0)
-        return self._split_list(text, self._lists.prepared(candidates.texts()), size, top_k or 0, bar)
+            return self._split_file(text, candidates, count, size, top_k or 0), count
+        return self._split_list(text, self._lists.prepared(candidates.texts()), size, top_k or 0, bar), count
 
     def _size(self, asked: int | None, count: int, top_k: int | None) -> int:
         """How many of this many distinct candidates are scored in full."""

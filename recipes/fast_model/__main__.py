@@ -13,6 +13,9 @@ from cer_plugin.scoring.ready.loading import FOLDER, load_student_backbone
 from recipes.fast_model.pairs import write_pairs
 from recipes.fast_model.training import ask_teacher, train_student
 
+# The layers learn their corpora's habits, and the cosine carries over better to other text.
+_SIMILARITY_AFTER_TRAINING = 16
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -33,6 +36,7 @@ def main() -> None:
         train_student(work, "student", [work / "labelled.jsonl", work / "unlabelled.jsonl"])
     )
     assert isinstance(network, ClassifierNetwork)
+    network.structure[1]["similarity"] = _SIMILARITY_AFTER_TRAINING
     with replacing(FOLDER / "fast.safetensors") as scratch:
         save_changes(network, load_student_backbone("fast"), scratch)
         scratch.chmod(0o644)

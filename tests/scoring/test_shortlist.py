@@ -10,6 +10,7 @@ from cer_plugin.cli import main
 from cer_plugin.errors import UserError
 from cer_plugin.nn.connective.similarity import SimilarityWitness
 from cer_plugin.scoring import shortlist
+from cer_plugin.scoring.rarity import among
 from cer_plugin.scoring.scorer import TextTooLongError
 
 TEXT = "The dam broke."
@@ -137,3 +138,16 @@ def test_a_list_that_was_changed_in_place_is_read_again(scorer):
     given[3] = pd.NA
     with pytest.raises(UserError, match=r"candidates\[3\] must be text"):
         scorer.rank(TEXT, given)
+
+
+def test_in_a_long_list_a_sure_link_beats_a_sure_direction():
+    rows = np.array([[0.69, 0.30, 0.01], [0.80, 0.05, 0.15]], np.float32)
+    np.testing.assert_array_equal(among(20, rows), rows[:, 0])
+    np.testing.assert_allclose(among(200, rows), [0.069 / 0.109, 0.080 / 0.235], rtol=1e-5)
+    np.testing.assert_array_equal(among(1000, rows), among(10**6, rows))
+
+
+def test_fast_counts_every_distinct_candidate_and_not_only_its_shortlist(tiny_fast):
+    scorer, candidates = CausalScorer.load(tiny_fast), [f"Bus {number} came late." for number in range(60)]
+    (best,) = scorer.rank("The road froze.", candidates * 2, top_k=1, shortlist=5)
+    assert best.score == pytest.approx(among(60, scorer.score([("The road froze.", best.text)]))[0], abs=1e-4)

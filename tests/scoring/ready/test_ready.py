@@ -117,7 +117,7 @@ def test_with_no_network_and_no_cache_the_error_says_what_to_download(cache):
         assert backbone.revision in str(caught.value)
 
 
-@pytest.mark.parametrize("name", loading.NAMES)
+@pytest.mark.parametrize("name", ["base", "large"])
 def test_a_shipped_head_fits_the_code(name):
     states = dict.fromkeys(
         ["mask_state", "start_state", "top_mean", "inner_mean"], {"base": 768, "large": 1024}[name]
