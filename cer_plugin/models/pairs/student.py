@@ -67,7 +67,7 @@ class Student(PairClassifier):
                 row.sentence2,
                 answer,
                 row.source or "",
-                row.rival and row.rival.cause_and_effect,
+                None if row.rival is None else row.rival.cause_and_effect,
             )
             for row, answer in zip(rows, self._answers(rows), strict=True)
         ]
