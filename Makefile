@@ -6,7 +6,7 @@ TEST_WORKERS ?= logical
 DEMO_BACKBONE ?= sentence-transformers/all-MiniLM-L6-v2
 MODEL_DIR ?= runs/causal-$(or $(CER_PROFILE),small)
 
-.PHONY: setup score demo model test gpu-check lint format
+.PHONY: setup graph score demo model test gpu-check lint format
 
 setup: $(VENV)/.ready
 
@@ -15,6 +15,9 @@ $(VENV)/.ready: setup.cfg setup.py constraints.txt cer_plugin/compat/install.py
 	$(BIN)/pip install --quiet --no-warn-conflicts --constraint constraints.txt --editable '.[dev]'
 	$(BIN)/cer setup
 	touch $@
+
+graph: setup
+	$(BIN)/cer graph examples/incidents -o runs/graph --stated-only
 
 score: setup
 	$(BIN)/python examples/first_scores.py

@@ -41,8 +41,7 @@ def test_every_cell_of_the_paper_profile_builds_and_is_reported(tmp_path, grid, 
 
 @pytest.mark.parametrize("profile", ["cpu", "paper"])
 @pytest.mark.parametrize(
-    "grid",
-    ["table6", "table7", "verdicts", "anli", "corpora", "arct", "recipe", "causal", "atomic", "transfer"],
+    "grid", [grid.stem for grid in sorted(GRIDS.glob("*.jsonnet")) if grid.stem != "paper"]
 )
 def test_a_grid_plans_and_marks_what_has_no_data(tmp_path, monkeypatch, grid, profile):
     monkeypatch.setenv("CER_DATA", str(tmp_path))

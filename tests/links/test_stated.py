@@ -49,6 +49,8 @@ STATED = [
     "[The blast] left {at least two workers hurt}.",
     "{The site went down} after [the certificate expired].",
     "{Two men were arrested} for [the theft].",
+    "{The mob attacked a clerk} for [refusing a bribe].",
+    "{The shares were sold} following [the announcement of a merger].",
     "[Setting max_conn=0] caused {/usr/bin/pool to reject all clients}.",
     "Cafe\u0301 🙂 shut.\r\n\r\n🔥 [The 🐛 bug] caused\r\n{a long\r\noutage} 😱.",
     "[The disk was full], so {the hub stopped}.\x00",

@@ -99,7 +99,8 @@ def test_dropped_files_are_read_and_a_bad_one_is_named(client, page):
 def test_long_work_shows_progress_and_can_be_cancelled(serve, page, brake):
     client = serve(queue=1)
     page.goto(client.url)
-    page.get_by_role("textbox", name="Document").fill("We left because it rained. " * 64)
+    text = " ".join(f"We left because bus {number} came." for number in range(10, 74))
+    page.get_by_role("textbox", name="Document").fill(text)
     page.get_by_role("button", name="Find links").click()
     brake.next_call()
     brake.step()

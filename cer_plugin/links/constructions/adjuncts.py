@@ -30,6 +30,7 @@ def preposition(site: Site) -> Sides | None:
         return None
     if second and construction.keeps_marker:
         is_modifier = tree.tag(marker.start) != "VBG" or tree.words[marker.start].role in ("amod", "xcomp")
+        is_modifier = is_modifier and not (marker.start == 0 and tree.text(second.stop) == ",")
         if (
             is_modifier
             and tree.tag(marker.start) not in ("TO", "IN")

@@ -18,7 +18,6 @@ from cer_plugin.cli import main
 from cer_plugin.errors import UserError
 from cer_plugin.experiments.report.results import Results
 from cer_plugin.experiments.sweep.hardware import with_gpus
-from cer_plugin.experiments.sweep.records import read_predictions
 from cer_plugin.jobs.work import Resources
 
 ROOT = Path(__file__).parents[3]
@@ -107,9 +106,7 @@ def test_scores_are_those_of_allennlp_evaluate(swept, run_allennlp, tmp_path, sy
     run_allennlp("evaluate", archive, PAIRS, "--output-file", output, "-o", json.dumps(overrides))
     expected = json.loads(output.read_text(encoding="utf-8"))
     assert scores.records[run.seed].metrics == pytest.approx(expected, abs=1e-5)
-    assert (
-        len(list(read_predictions(scores.paths[run.seed]))) == expected["rows"] == (32 if overrides else 48)
-    )
+    assert len(list(scores.items[run.seed]())) == expected["rows"] == (32 if overrides else 48)
     assert scores.hits("accuracy") and scores.hits("direction_accuracy")
 
 
@@ -208,7 +205,7 @@ def test_slurm_runs_a_stage_after_the_run_that_it_starts_from(tmp_path, swept, p
     systems = [pair_system(), {"name": "zero-shot", "init": "mul", "overrides": KEEP_HEAD, **stage}]
     assert main(command(tmp_path, systems, "--executor", "slurm")) == 0
     assert [job.get("dependency") for job in slurm.jobs()] == [None, "afterany:1"]
-    assert predictions(tmp_path) == list(read_predictions(swept[3].scores("mul", "dev").paths[1]))
+    assert predictions(tmp_path) == list(swept[3].scores("mul", "dev").items[1]())
     assert Results(tmp_path / "out é").scores("zero-shot", "dev").records
 
 
@@ -227,7 +224,7 @@ def test_a_sweep_whose_writes_failed_completes_on_the_rerun(swept, tmp_path, pai
         resource.prlimit(server, resource.RLIMIT_FSIZE, before)
     assert "File too large" in capsys.readouterr().out
     assert main(arguments) == 0
-    assert predictions(tmp_path) == list(read_predictions(swept[3].scores("mul", "dev").paths[1]))
+    assert predictions(tmp_path) == list(swept[3].scores("mul", "dev").items[1]())
     assert not list(tmp_path.rglob("failure.json"))
 
 
