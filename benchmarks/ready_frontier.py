@@ -104,7 +104,8 @@ def draw(systems: Sequence[System], file: Path) -> None:
             point = system.rate, getattr(system, measure)
             axes.plot(*point, "o", color=colour, markersize=8)
             label = system.name.replace(" ", "\n", 1)
-            offset = {"xytext": (0, -8), "va": "top"} if point[1] > 55 else {"xytext": (0, 8)}
+            is_below = point[1] > 55 and system.name != COSINE
+            offset = {"xytext": (0, -8), "va": "top"} if is_below else {"xytext": (0, 8)}
             axes.annotate(label, point, textcoords="offset points", ha="center", color=colour, **offset)
         axes.axhline(50, color="lightgrey", linestyle="--", zorder=0)
         axes.set(title=title, xscale="log", xlabel="Ordered pairs a second", ylim=(45, 95))

@@ -24,6 +24,7 @@ _LEVELS = 127
 _MARGIN = 0.015 * _LEVELS**2
 # This bounds the work when many candidates are almost alike.
 _MOST_FOUND_FOR_EACH_WANTED = 20
+_FIRST_TRIES = (64, 512)
 
 
 def codes_of(vectors: Vectors) -> Codes:
@@ -54,12 +55,24 @@ class VectorIndex:
                     block.add_sa_codes(codes := read(start, stop))
                     cache.put_block(self._name, start, block, codes.nbytes)
                 # Scores are whole numbers, and all that tie are kept, so a row's place cannot matter.
-                _, new_scores, places = block.range_search(levels, floor - 0.5)
+                new_scores, places = _down_to(floor, block, levels)
                 found, scores = np.append(found, places + start), np.append(scores, new_scores)
                 most = wanted * _MOST_FOUND_FOR_EACH_WANTED
                 floor = max(np.ceil(_nth_best(scores, wanted) - _MARGIN), _nth_best(scores, most))
                 found, scores = found[scores >= floor], scores[scores >= floor]
         return np.sort(found)
+
+
+def _down_to(floor: float, block: Any, levels: Vectors) -> tuple[Vectors, Indices]:
+    """The scores and places of the best rows, past all that reach `floor`.
+
+    Faiss's own range search has no vector kernel for these codes, and takes 40 times as long.
+    """
+    for count in (*_FIRST_TRIES, block.ntotal):
+        [scores], [places] = block.search(levels, min(count, block.ntotal))
+        if scores[-1] < floor:
+            break
+    return scores, places
 
 
 def _nth_best(scores: Vectors, place: int) -> float:
