@@ -1,5 +1,4 @@
-// Longer runs that test the CER paper's claims. Without CER_DATA it runs on the bundled, model-written sample.
-local anli = import '../lib/anli.libsonnet';
+// Longer runs that test the CER paper's claims about direction. Without CER_DATA it runs on the bundled, model-written sample.
 local grids = import '../lib/grids.libsonnet';
 
 function(profile='cpu')
@@ -10,7 +9,6 @@ function(profile='cpu')
   local small = grids.on(grids.minilm) { CER_CORPUS: 'cer' };
   local base = grids.on('google-bert/bert-base-uncased') { CER_CORPUS: 'cer' };
   local on_pairs = { test: { data: grids.reported('cer') } };
-  local on_anli = { anli: { data: anli.dev } };
 
   local direction(name, config, env, budget, overrides={ 'model.consistent': false }) = {
     name: name,
@@ -27,44 +25,23 @@ function(profile='cpu')
     direction('BERT-base plain', 'bert', base, base_budget) + one_seed_on_cpu,
     direction('BERT-base mul', 'bert_mul', base, base_budget) + one_seed_on_cpu,
   ];
-  local transfer(name, keys) = { name: name, config: '../anli.jsonnet', env: small, evaluations: on_anli } + keys;
-  local transfers = [
-    transfer('aNLI alone', { overrides: budget(400, 5e-5) { 'model.encoder': { type: 'mutual', layers: 2 } } }),
-    transfer('aNLI after CER', { init: 'CER one-way', overrides: budget(400, 5e-5) }),
-  ];
 
   {
     title: "The CER paper's claims",
     notes: ['all-MiniLM-L6-v2 unless named. Mul converts the top two layers, and has no consistent head here.']
-           + if full then [] else [
-             'One pass over 600 batches of 32 pairs (BERT-base: 200 of 16), then 400 of 16 stories. '
-             + 'The three aNLI seeds share one pretraining run.',
-           ],
+           + if full then [] else ['One pass over 600 batches of 32 pairs (BERT-base: 200 of 16).'],
     seeds: [1, 2, 3],
-    systems: directions + transfers + [{
-      name: 'CER one-way',
-      config: '../bert_mul.jsonnet',
-      env: small,
-      overrides: grids.one_way + budget(600, 1e-4),
-      seeds: if full then [1, 2, 3] else [1],
-      evaluations: {},
-    }],
+    systems: directions,
     tables: [
       {
         title: 'Direction on mined pairs, in both orders',
         columns: [{ title: 'Accuracy', evaluation: 'test' }],
         rows: [{ system: system.name } for system in directions],
       },
-      {
-        title: 'aNLI dev',
-        columns: [{ title: 'Accuracy', evaluation: 'anli' }],
-        rows: [{ system: system.name } for system in transfers],
-      },
     ],
     comparisons: [
       { title: 'Mutual attention helps direction', systems: ['mul', 'plain'], evaluation: 'test' },
       { title: 'The same at full size', systems: ['BERT-base mul', 'BERT-base plain'], evaluation: 'test' },
-      { title: 'CER pretraining helps aNLI', systems: ['aNLI after CER', 'aNLI alone'], evaluation: 'anli' },
     ],
     figures: [{ type: 'asymmetry', title: 'The maps are more asymmetric', systems: ['mul', 'full'], evaluation: 'test' }],
   }
