@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from cer_plugin import __version__
-from cer_plugin.corpus.mining.inputs import InputFile, find_inputs
+from cer_plugin.corpus.mining.inputs import InputFile, find_inputs, in_batches
 from cer_plugin.errors import UserError
 from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
 from cer_plugin.graph.extractor import CausalExtractor
@@ -57,16 +57,7 @@ class Plan:
     reading: ReadOptions = NO_OPTIONS
 
     def batches(self) -> list[list[InputFile]]:
-        """Small files are read together; a large one is a batch of its own."""
-        batches: list[list[InputFile]] = []
-        room = 0
-        for file in self.inputs:
-            if not batches or file.size > room:
-                batches.append([])
-                room = _BYTES_IN_A_BATCH
-            batches[-1].append(file)
-            room -= file.size
-        return batches
+        return in_batches(self.inputs, _BYTES_IN_A_BATCH)
 
     def fingerprint(self) -> str:
         """Differs for two plans that may give different results. It reads every input."""

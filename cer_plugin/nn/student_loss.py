@@ -78,7 +78,7 @@ class StudentLoss:
         direction = _cross_entropy(own[:, :_NONE], functional.normalize(answers[:, :_NONE], p=1))
         unrelated = -crossed[:: others.shape[1]].log_softmax(1)[:, _NONE] * ~is_shared[:, 0]
         odds = cause_log_odds(own)
-        has_wrong = tensor(np.array([row.wrong is not None for row in lessons]))
+        has_wrong = tensor(np.flatnonzero([row.wrong is not None for row in lessons]))
         choice = functional.softplus(cause_log_odds(wrong) - odds[has_wrong])
         rival_odds = cause_log_odds(crossed).view(others.shape).masked_fill(is_shared, _MASKED)[:, 1:]
         ranking = -torch.column_stack([odds, rival_odds]).log_softmax(1)[:, 0]

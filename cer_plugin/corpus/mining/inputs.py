@@ -24,6 +24,19 @@ class InputFile:
     """In nanoseconds; 0 for a file that cannot be read, so that mending it counts as a change."""
 
 
+def in_batches(files: Sequence[InputFile], most_bytes: int) -> list[list[InputFile]]:
+    """Small files are read together; a large one is a batch of its own."""
+    batches: list[list[InputFile]] = []
+    room = 0
+    for file in files:
+        if not batches or file.size > room:
+            batches.append([])
+            room = most_bytes
+        batches[-1].append(file)
+        room -= file.size
+    return batches
+
+
 def find_inputs(
     arguments: Sequence[str],
     output: Path,

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from cer_plugin import __version__
-from cer_plugin.corpus.mining.inputs import InputFile
+from cer_plugin.corpus.mining.inputs import InputFile, in_batches
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.files.outputs import open_atomic
 from cer_plugin.files.read_options import NO_OPTIONS, ReadOptions
@@ -41,16 +41,7 @@ class Plan:
     version: str = __version__
 
     def batches(self) -> list[list[InputFile]]:
-        """Small files are read together; a large one is a batch of its own."""
-        batches: list[list[InputFile]] = []
-        room = 0
-        for file in self.inputs:
-            if not batches or file.size > room:
-                batches.append([])
-                room = _CHUNKS_IN_A_BATCH * self.chunk_characters
-            batches[-1].append(file)
-            room -= file.size
-        return batches
+        return in_batches(self.inputs, _CHUNKS_IN_A_BATCH * self.chunk_characters)
 
 
 @dataclass(frozen=True)
