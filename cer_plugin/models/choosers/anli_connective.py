@@ -67,9 +67,7 @@ class AnliConnective(Abductive):
 
     @overrides
     def get_regularization_penalty(self) -> Tensor | None:
-        weights = zip(self.network.head.parameters(), self._start_weights, strict=True)
-        distances = [(now - start.to(now.device)).square().sum() for now, start in weights]
-        return self._anchor * torch.stack(distances).sum()
+        return self._anchor * self.network.head.squared_distance(self._start_weights)
 
 
 def _load(source: str) -> ConnectiveNetwork:

@@ -62,9 +62,7 @@ class ConnectiveModel(PairModel):
 
     @overrides
     def get_regularization_penalty(self) -> torch.Tensor | None:
-        weights = zip(self.network.head.parameters(), self._start_weights, strict=True)
-        distances = [(now - start.to(now.device)).square().sum() for now, start in weights]
-        return self._anchor * torch.stack(distances).sum()
+        return self._anchor * self.network.head.squared_distance(self._start_weights)
 
 
 def _starting_network(init_archive: str | None, names: dict[str, str | None]) -> ConnectiveNetwork:

@@ -1,6 +1,6 @@
 """Weighs the witnesses' evidence. These are the only weights of a connective model that are trained."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import torch
@@ -68,6 +68,11 @@ class ConnectiveHead(nn.Module):
         self.shared_centre.copy_(shared.mean(0))
         self.signed_scale.copy_(_scales(signed, self._signed_widths))
         self.shared_scale.copy_(_scales(shared - self.shared_centre, self._shared_widths))
+
+    def squared_distance(self, start: Sequence[Tensor]) -> Tensor:
+        """How far the weights have moved from `start`, an earlier copy of `parameters()`."""
+        weights = zip(self.parameters(), start, strict=True)
+        return torch.stack([(now - then.to(now.device)).square().sum() for now, then in weights]).sum()
 
     def features(self, evidence: Evidence) -> Features:
         answer, signed, shared = _raw_features(evidence)
