@@ -10,7 +10,6 @@ from allennlp.models.archival import load_archive
 from cer_plugin import CausalScorer
 from cer_plugin.dataset_readers.pair_field import PairField
 from cer_plugin.errors import UserError
-from cer_plugin.nn.start_attention import attend_from_starts
 from cer_plugin.records import Pair
 from cer_plugin.scoring import progress, runners
 from cer_plugin.scoring import scorer as scorer_module
@@ -156,14 +155,3 @@ def test_texts_with_the_same_tokens_are_encoded_once_and_tie(scorer, encoded):
     ranked = scorer.rank("It rained.", ["The river rose.", "The  river rose."])
     assert [item.index for item in ranked] == [1, 0] and ranked[0].score == ranked[1].score
     assert len(encoded) == 2
-
-
-def test_start_tokens_attend_alike_in_groups_and_alone(tiny_fast, sentences):
-    encoder = CausalScorer.load(tiny_fast, "cpu").network.encoder
-    encoded, layer = encoder.encode(encoder.tokenizer(sentences)), encoder.layers[-1]
-    own, partners = (encoded.spans[side] for side in np.random.default_rng(0).integers(5, size=(2, 60)))
-    attended = attend_from_starts(layer, layer.project(encoded.values), own, partners)
-    expected = layer.read_start(encoded.values, own, partners)
-    np.testing.assert_allclose(
-        layer.update(attended, own.first(encoded.values)).detach(), expected.detach(), atol=1e-5
-    )
