@@ -8,9 +8,21 @@ import numpy as np
 from cer_plugin.errors import UserError
 from cer_plugin.files.row import excerpt, text_fault
 from cer_plugin.nn.packing import Indices
+from cer_plugin.nn.tokenizer import too_long
 
 Numbered = tuple[list[str], Indices, Indices]
 """The distinct sentences, and each pair's first and second place among them."""
+
+
+class TextTooLongError(UserError):
+    """A pair is past the model's window. `index` is its place in the input, and `fault` gives the limit."""
+
+    def __init__(self, item: str, index: int, fault: str) -> None:
+        super().__init__(item, index, fault)
+        self.item, self.index, self.fault = item, index, fault
+
+    def __str__(self) -> str:
+        return too_long(self.item, self.fault, "truncate=True")
 
 
 def refuse_other_than_texts(texts: Iterable[Any], name: str) -> None:
@@ -62,6 +74,19 @@ def number_pairs(pairs: Iterable[Sequence[str]]) -> Numbered:
 
     distinct, numbers = number_texts(sentences())
     return distinct, numbers[0::2], numbers[1::2]
+
+
+def number_table(frame: Any, first: str, second: str) -> Numbered:
+    if not hasattr(frame, "assign"):
+        raise UserError(f"score_table takes a pandas DataFrame, not a {type(frame).__name__}")
+    for column in (first, second):
+        if (count := list(frame.columns).count(column)) != 1:
+            found = ", ".join(map(str, frame.columns))
+            raise UserError(f"the table has {count or 'no'} columns named {column!r}; it has {found}")
+        for row, text in frame[column].items():
+            if fault := text_fault(text):
+                raise UserError(f"row {row!r}: {column!r} {fault}")
+    return number_pairs(zip(frame[first], frame[second], strict=True))
 
 
 def make_room(columns: Iterable[Any], taken: Iterable[str]) -> dict[Any, Any]:

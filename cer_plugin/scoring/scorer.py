@@ -1,7 +1,6 @@
 """The Python interface to a pair model."""
 
 import itertools
-import operator
 import os
 import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,20 +19,20 @@ from cer_plugin.files.text import PathLike
 from cer_plugin.formats.sample import warn_if_trained_on_sample
 from cer_plugin.nn.classifier import ClassifierNetwork
 from cer_plugin.nn.network import PairNetwork
-from cer_plugin.nn.tokenizer import faults_past, too_long
 from cer_plugin.records import CAUSE, LABELS
 from cer_plugin.scoring import cache_building
 from cer_plugin.scoring.allennlp_bridge import network_of
 from cer_plugin.scoring.cache import SentenceCache
-from cer_plugin.scoring.cache_file import NO_STATES, CacheFile
+from cer_plugin.scoring.cache_file import CacheFile
 from cer_plugin.scoring.embedders import Embedder
 from cer_plugin.scoring.inputs import (
     Numbered,
+    TextTooLongError,
     checked_texts,
     make_room,
     number_pairs,
+    number_table,
     number_texts,
-    refuse_other_than_texts,
 )
 from cer_plugin.scoring.loading import DEFAULT_MODEL, load_network
 from cer_plugin.scoring.precision import choose_device, convert
@@ -42,6 +41,8 @@ from cer_plugin.scoring.rarity import among
 from cer_plugin.scoring.runners import EncoderRunner, PlainRunner
 from cer_plugin.scoring.shortlist import Candidate, NearestSentences
 from cer_plugin.scoring.traits import is_like_fast
+
+__all__ = ["CausalScorer", "Ranked", "Scores", "TextTooLongError"]
 
 Scores = NDArray[np.float32]
 
@@ -62,17 +63,6 @@ class Ranked:
     """False outside the shortlist, where `score` is 0."""
     columns: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """The other cells of the candidate's row, if the candidates came from a file."""
-
-
-class TextTooLongError(UserError):
-    """A pair is past the model's window. `index` is its place in the input, and `fault` gives the limit."""
-
-    def __init__(self, item: str, index: int, fault: str) -> None:
-        super().__init__(item, index, fault)
-        self.item, self.index, self.fault = item, index, fault
-
-    def __str__(self) -> str:
-        return too_long(self.item, self.fault, "truncate=True")
 
 
 class CausalScorer:
@@ -167,16 +157,7 @@ class CausalScorer:
 
         A column of the user's that has one of those names is kept, as `input_label` for example.
         """
-        if not hasattr(frame, "assign"):
-            raise UserError(f"score_table takes a pandas DataFrame, not a {type(frame).__name__}")
-        for column in (first, second):
-            if (count := list(frame.columns).count(column)) != 1:
-                found = ", ".join(map(str, frame.columns))
-                raise UserError(f"the table has {count or 'no'} columns named {column!r}; it has {found}")
-            for row, text in frame[column].items():
-                if fault := text_fault(text):
-                    raise UserError(f"row {row!r}: {column!r} {fault}")
-        pairs = number_pairs(zip(frame[first], frame[second], strict=True))
+        pairs = number_table(frame, first, second)
         scores, cut = self._checked_run(pairs, lambda index: f"row {frame.index.tolist()[index]!r}", truncate)
         added = {
             "label": np.array(LABELS)[scores.argmax(1)],
@@ -263,27 +244,14 @@ class CausalScorer:
         A `Path` is read as a file of them, and a table's other columns are kept. Without `states`, only
         embeddings are kept: the file is a tenth of the size, and each query encodes its shortlist.
         """
-        embedder = self._cached_embedder()
-        if isinstance(sentences, os.PathLike):
-            sentences = read_sentences(sentences)
-        refuse_other_than_texts(sentences, "sentences")
-        count = operator.length_hint(sentences)
-
-        def check(texts: Sequence[str], start: int) -> None:
-            checked_texts(texts, "sentences", start)
-            if not (self._truncates if truncate is None else truncate) and (long := embedder.too_long(texts)):
-                text, place = texts[long[0]], start + long[0]
-                [fault] = faults_past(embedder.window, embedder.lengths([text]))
-                raise TextTooLongError(f"sentences[{place}] ({excerpt(text)})", place, str(fault))
-
-        rows = ((row.text, row.columns) if isinstance(row, Listed) else (row, {}) for row in sentences)
-        # Input that is bad from its start must not cost an earlier file.
-        first_rows, remaining = more_itertools.spy(rows, cache_building.STEP)
-        check([text for text, _ in first_rows], 0)
-        layout = embedder.layout if states else NO_STATES
-        file = CacheFile.open_or_create(path, embedder.fingerprint, layout, count)
-        with torch.inference_mode(), self._progress(count or None, "sentence") as bar:
-            cache_building.add_candidates(file, embedder, remaining, check, bar, states=states)
+        cache_building.save(
+            path,
+            sentences,
+            self._cached_embedder(),
+            self._progress,
+            states=states,
+            truncate=self._truncates if truncate is None else truncate,
+        )
 
     def load_cache(self, path: PathLike) -> CacheFile:
         """Look sentences up in this file from now on. Raises `StaleCacheError` if other weights made it."""
