@@ -1,5 +1,7 @@
 """From a pair's embedding to the three relations' logits."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -48,24 +50,26 @@ class RelationHead(nn.Module):
 
     def forward(self, encoder: PairEncoder, sentences: Packed, first: Indices, second: Indices) -> Tensor:
         """(pairs, labels). A pair that is asked for twice is computed once."""
-        logits = self._mlp_logits(encoder, sentences, first, second)
-        if self.similarity:
-            logits[:, LABELS.index(NO_RELATION)] -= self.similarity * (
-                _cosines(sentences, first, second) - _NEUTRAL_COSINE
-            )
+        cosines = _cosines(sentences, first, second) if self.similarity else None
+        return self.combine(self._mlp_logits(encoder, sentences, first, second), cosines)
+
+    def combine(self, views: Sequence[Tensor], cosines: Tensor | None) -> Tensor:
+        """`views` are the MLP's logits for the pairs and, if `consistent`, for their mirrors."""
+        logits = (views[0] + views[1][:, MIRROR_COLUMNS]) / 2 if self.consistent else views[0]
+        if cosines is not None:
+            against = logits.new_tensor([self.similarity * (label == NO_RELATION) for label in LABELS])
+            logits = logits - against * (cosines[:, None] - _NEUTRAL_COSINE)
         return logits / self.temperature if self.calibrated and not self.training else logits
 
-    def _mlp_logits(self, encoder: PairEncoder, sentences: Packed, first: Indices, second: Indices) -> Tensor:
+    def _mlp_logits(
+        self, encoder: PairEncoder, sentences: Packed, first: Indices, second: Indices
+    ) -> Sequence[Tensor]:
         if self.consistent:
             first, second = np.concatenate([first, second]), np.concatenate([second, first])
         count = len(sentences.spans)
         distinct, place = np.unique(first * count + second, return_inverse=True)
         logits = self.mlp(encoder(sentences, *np.divmod(distinct, count))).float()
-        logits = logits.index_select(0, sentences.spans.tensor(place))
-        if not self.consistent:
-            return logits
-        given, swapped = logits.chunk(2)
-        return (given + swapped[:, MIRROR_COLUMNS]) / 2
+        return logits.index_select(0, sentences.spans.tensor(place)).chunk(2 if self.consistent else 1)
 
 
 def _cosines(sentences: Packed, first: Indices, second: Indices) -> Tensor:

@@ -15,6 +15,10 @@ from cer_plugin.nn.pair_encoder import AttentionMaps, PairEncoder
 MODES = ("convert", "append")
 
 
+def side_by_side(u: Tensor, v: Tensor) -> Tensor:
+    return torch.cat([u, v, u - v, u * v], dim=1)
+
+
 class SiameseEncoder(PairEncoder):
     """Mutual attention, Transformer-Full (`fully_connected`) or InferSent (`pair_layers=0`).
 
@@ -80,7 +84,7 @@ class SiameseEncoder(PairEncoder):
         side = 2 * pair + (first > second)
         u = vectors.index_select(0, sentences.spans.tensor(side))
         v = vectors.index_select(0, sentences.spans.tensor(side ^ 1))
-        return torch.cat([u, v, u - v, u * v], dim=1)
+        return side_by_side(u, v)
 
     def _side_vectors(self, sentences: Packed, sides: Indices) -> Tensor:
         """`sides` lists each pair's two sentences in turn; the result is (sides, width)."""

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from cer_plugin.nn.classifier import ClassifierNetwork
-from cer_plugin.nn.head import _NEUTRAL_COSINE
-from cer_plugin.records import LABELS, MIRROR_COLUMNS, NO_RELATION
+from cer_plugin.nn.siamese import side_by_side
+from cer_plugin.records import LABELS
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +75,9 @@ class PaddedClassifier(nn.Module):
         else:
             means = encoder._read_out(encoder._stack(), hidden, sentences, sentences)
             u, v = means[pairs].unbind(1)
-        logits = head.mlp(torch.cat([u, v, u - v, u * v], 1))
-        if head.consistent:
-            logits = (logits + head.mlp(torch.cat([v, u, v - u, u * v], 1))[:, MIRROR_COLUMNS]) / 2
-        cosines = torch.mul(*functional.normalize(means)[pairs].unbind(1)).sum(1, keepdim=True)
-        is_no_relation = torch.tensor([float(label == NO_RELATION) for label in LABELS])
-        logits = logits - is_no_relation * head.similarity * (cosines - _NEUTRAL_COSINE)
-        logits = logits / head.temperature if head.calibrated else logits
-        return logits.masked_fill(self.unknown, -torch.inf).softmax(1)
+        views = [head.mlp(side_by_side(*order)) for order in [(u, v), (v, u)][: 1 + head.consistent]]
+        cosines = torch.mul(*functional.normalize(means)[pairs].unbind(1)).sum(1)
+        return head.combine(views, cosines).masked_fill(self.unknown, -torch.inf).softmax(1)
 
     def _side_vectors(self, hidden: Tensor, sentences: _PaddedSpans, pairs: Tensor) -> Tensor:
         """(pairs, 2, width)."""
