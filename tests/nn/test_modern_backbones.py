@@ -172,3 +172,10 @@ def test_sentences_that_share_a_row_in_training_do_not_see_each_other(saved):
     shared = encoder.train().encode(ids)
     assert len(shared.spans.shelved) < len(ids)
     torch.testing.assert_close(shared.values, encoder.eval().encode(ids).values, atol=1e-4, rtol=0)
+
+
+def test_training_may_pad_a_row_past_the_backbones_positions(saved):
+    encoder = SiameseEncoder(Pretrained(saved[0], dropout=0).build(None), pair_layers=1, mode="append")
+    ids = [list(range(5, 5 + SHAPE["max_position_embeddings"])), [5, 6, 7]]
+    trained = encoder.train().encode(ids).values
+    torch.testing.assert_close(trained, encoder.eval().encode(ids).values, atol=1e-4, rtol=0)

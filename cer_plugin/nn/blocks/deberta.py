@@ -29,9 +29,8 @@ class DebertaLayer(Layer):
             return keys.mask
         # Only the distances that these spans have are projected. Those of padding are cut to fit.
         reach = query.shape[2] - 1
-        near = self.distance_vectors[
-            self.distance_buckets[self._farthest - reach : self._farthest + reach + 1]
-        ]
+        offsets = torch.arange(-reach, reach + 1, device=key.device).clamp(-self._farthest, self._farthest)
+        near = self.distance_vectors[self.distance_buckets[offsets + self._farthest]]
         projected = self.project(near.to(query.dtype)).unflatten(1, (3, self.heads, -1))
         distance_query, distance_key, _ = (
             projected.permute(1, 2, 3, 0) * self.scale
