@@ -100,17 +100,16 @@ def _rivals(results: Results, evaluation: str, against: Sequence[str]) -> _Rival
         raise UserError(f"no chosen system has finished '{evaluation}', so its items are not known yet")
     (first, file), *others = finished.items()
     record, items = EvaluationRecord.read(file), list(read_predictions(file))
+    keys = {item["key"] for item in items}
     for system, other in others:
-        keys = {item["key"] for item in read_predictions(other)}
-        if EvaluationRecord.read(other).identity != record.identity or keys != {
-            item["key"] for item in items
-        }:
+        theirs = list(read_predictions(other))
+        if EvaluationRecord.read(other).identity != record.identity or {row["key"] for row in theirs} != keys:
             raise UserError(
                 f"'{first}' and '{system}' were scored on different items for '{evaluation}'; "
                 "choose the systems to compare with by --against"
             )
         if "first_label" not in items[0]:  # An AllenNLP model of another package stores less about its items.
-            items = list(read_predictions(other))
+            items = theirs
     sources = [sorted(run.evaluations[evaluation].checksums.values()) for run in runs]
     names = [run.system for run, source in zip(runs, sources, strict=True) if source == record.identity[1]]
     return _Rivals(list(dict.fromkeys(names)), record, items)
