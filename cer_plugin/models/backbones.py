@@ -13,6 +13,7 @@ from cer_plugin.dataset_readers.pair_field import WORD_NAMESPACE
 from cer_plugin.errors import InputError, UserError
 from cer_plugin.files.word_vectors import read_vectors, vector_width
 from cer_plugin.nn.backbone import Backbone
+from cer_plugin.nn.layers import INITIAL_SPREAD
 from cer_plugin.nn.pretrained.families import load_pretrained
 from cer_plugin.nn.punctuation import without_closing_stop
 
@@ -68,7 +69,7 @@ class Scratch(BackboneSource):
     """A new Transformer over the training data's words.
 
     The width defaults to that of `vectors_file`, and may be more. The heads default to the paper's five,
-    if they divide it.
+    if they divide it. A word without a given vector starts with random numbers of `new_word_spread`.
     """
 
     def __init__(
@@ -79,10 +80,15 @@ class Scratch(BackboneSource):
         feedforward_width: int | None = None,
         vectors_file: str | None = None,
         attention_dropout: float = 0.1,
+        new_word_spread: float = INITIAL_SPREAD,
+        without_closing_stop: bool = False,
     ) -> None:
         if not 0 <= attention_dropout < 1:
             raise UserError(f"attention_dropout is {attention_dropout}; expected at least 0 and less than 1")
-        self._attention_dropout = attention_dropout
+        if new_word_spread < 0:
+            raise UserError(f"new_word_spread is {new_word_spread}; expected at least 0")
+        self._attention_dropout, self._new_word_spread = attention_dropout, new_word_spread
+        self._without_closing_stop = without_closing_stop
         self._layers, self._width, self._heads = layers, width, heads
         self._feedforward_width = feedforward_width
         self._vectors_file = vectors_file
@@ -103,7 +109,7 @@ class Scratch(BackboneSource):
             if width < given:
                 raise UserError(f"width is {width}, but {self._vectors_file} has vectors of {given}")
             vectors = training_vectors(self._vectors_file, words)
-        return Backbone.from_scratch(
+        backbone = Backbone.from_scratch(
             words,
             width=width,
             layers=self._layers,
@@ -111,4 +117,8 @@ class Scratch(BackboneSource):
             feedforward_width=self._feedforward_width,
             vectors=vectors,
             attention_dropout=self._attention_dropout,
+            new_word_spread=self._new_word_spread,
         )
+        if self._without_closing_stop:
+            backbone = replace(backbone, pieces=without_closing_stop(backbone.pieces))
+        return backbone

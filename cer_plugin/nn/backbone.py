@@ -38,6 +38,7 @@ class Backbone:
         feedforward_width: int | None = None,
         vectors: Mapping[str, np.ndarray] | None = None,
         attention_dropout: float = 0.1,
+        new_word_spread: float = INITIAL_SPREAD,
     ) -> "Backbone":
         if min(width, layers, heads) < 1 or width % heads:
             raise UserError(f"cannot build {layers} layers of width {width} with {heads} heads of equal size")
@@ -52,13 +53,12 @@ class Backbone:
             feedforward_width=feedforward_width or 4 * width,
             attention_dropout=attention_dropout,
         )
-        if not vectors:
-            return cls(shape, pieces, special)
-        known = torch.from_numpy(np.stack(list(vectors.values())))
-        known = torch.nn.functional.pad(known, (0, width - known.shape[1]))
-        # Scaled to the other embeddings' spread, or positions and segments would be drowned in the sum.
-        table = torch.randn(shape.vocabulary, width) * INITIAL_SPREAD
-        table[[pieces.token_to_id(word) for word in vectors]] = known * (INITIAL_SPREAD / known.std())
+        table = torch.randn(shape.vocabulary, width) * new_word_spread
+        if vectors:
+            known = torch.from_numpy(np.stack(list(vectors.values())))
+            known = torch.nn.functional.pad(known, (0, width - known.shape[1]))
+            # Scaled to the other embeddings' spread, or positions and segments would be drowned in the sum.
+            table[[pieces.token_to_id(word) for word in vectors]] = known * (INITIAL_SPREAD / known.std())
         return cls(shape, pieces, special, {"embeddings.words.weight": table})
 
     def without_weights(self) -> "Backbone":

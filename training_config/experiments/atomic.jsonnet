@@ -4,7 +4,6 @@ local grids = import '../lib/grids.libsonnet';
 
 function(profile='cpu')
   local full = profile == 'paper';
-  local budget = if full then {} else { validation_data_path: null, 'trainer.num_epochs': 1 };
   local mul = import '../atomic_mul.jsonnet';
   local probe = {
     [key]: mul.model[key]
@@ -21,15 +20,15 @@ function(profile='cpu')
     title: 'Direction on ATOMIC',
     notes: [
       "Two classes, trained and scored in both orders. ATOMIC's dev file is reported, and selects nothing.",
-      if full then 'The best of four epochs on held-out training events.' else 'Reduced profile: one epoch, and the probe has two layers.',
-    ],
+      'The better of two epochs on held-out training events.',
+    ] + if full then [] else ['Reduced profile: the probe has two layers.'],
     seeds: [1, 2, 3],
-    evaluations: { 'held-out train': { data: mul.validation_data_path }, dev: { data: grids.reported('atomic') } },
+    evaluations: { dev: { data: grids.reported('atomic') } },
     systems: [
       {
         name: model.name,
         config: '../atomic_mul.jsonnet',
-        overrides: budget + model.overrides,
+        overrides: model.overrides,
         control: 'model' in model.overrides,
       }
       for model in models

@@ -17,20 +17,21 @@ local both_orders = { reverse: true, negatives: 0 };
         heads: 5,
         vectors_file: environment.vectors_file,
         attention_dropout: 0,  // On a CPU, only attention without dropout has a fused kernel.
+        new_word_spread: 0.001,  // A rare word would otherwise stay mostly noise.
+        without_closing_stop: true,  // Every sentence has one, and it is an eighth of the tokens.
       },
       training_pairs: both_orders,
       evaluation_pairs: both_orders,
     } + model,
-    lr=2e-4,
-    epochs=4,
+    lr=3e-4,
+    epochs=2,
   ) + pairs.word_vocabulary + {
     train_data_path: part('train'),
     validation_data_path: part('dev'),
     // An event has five or six tails, and a batch then encodes it once for all of them.
-    data_loader: { batch_sampler: { type: 'shared_sentence', batch_size: 64 } },
+    data_loader: { batch_sampler: { type: 'shared_sentence', batch_size: 128 } },
+    validation_data_loader: { batch_size: 256 },
     trainer+: {
-      // At the layers' rate, a rare word's vector would hardly leave its random start.
-      optimizer+: { parameter_groups: [[['embeddings\\.words'], { lr: 4e-3 }]] },
       checkpointer+: { save_every_num_batches: 200 },
     },
   },

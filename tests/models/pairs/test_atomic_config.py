@@ -25,9 +25,18 @@ def test_narrow_vectors_are_padded_to_the_width():
     torch.testing.assert_close(row / row[0], torch.tensor([1.0, 2, 0, 0]))
 
 
+def test_only_words_without_a_vector_start_at_the_given_spread():
+    vectors = {"rain": np.float32([1, -1])}
+    backbone = Backbone.from_scratch(["rain", "snow"], width=2, heads=1, vectors=vectors, new_word_spread=0)
+    started = backbone.weights["embeddings.words.weight"].any(1).nonzero().flatten()
+    assert started.tolist() == [backbone.pieces.token_to_id("rain")]
+
+
 def test_atomic_mul_learns_two_classes(train_config, data_folder):
     small = {"model.backbone.layers": 3, "model.backbone.width": 20}
     train = data_folder / "atomic" / "train.tsv"
     model = load_archive(train_config("atomic_mul", small, data=train, CER_DATA=str(data_folder))).model
     assert model.trained_labels == ("isCauseOf", "isEffectOf")
     assert (model.encoder.pair_layers, model.encoder.shape.attention_dropout) == (2, 0)
+    with_stop, without = model.encoder.tokenizer(["PersonX eats.", "PersonX eats"])
+    assert with_stop == without
