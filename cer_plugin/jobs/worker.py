@@ -24,6 +24,8 @@ def prepare_worker(workload: Workload, threads: int, gpu: str | None) -> None:
     """
     for library in ("OMP", "OPENBLAS", "MKL"):
         os.environ[f"{library}_NUM_THREADS"] = str(threads)
+    if torch := sys.modules.get("torch"):  # The fork server has imported it already.
+        torch.set_num_threads(threads)
     if gpu is not None:
         os.environ["CUDA_VISIBLE_DEVICES"] = gpu
     finder = _Unimportable(tuple(workload.never_imported))

@@ -39,3 +39,10 @@ GPUS_AT_IMPORT = os.environ.get("CUDA_VISIBLE_DEVICES")
 class AtImport:
     def run(self):
         return GPUS_AT_IMPORT
+
+
+class TorchThreads:
+    def run(self):
+        import torch
+
+        return torch.get_num_threads()

@@ -49,7 +49,7 @@ def test_stages_skip_what_is_done_and_stop_the_other_workers_at_an_error(probes,
 
 
 _PRELUDE = """
-from probe_tasks import AtImport, Probe
+from probe_tasks import AtImport, Probe, TorchThreads
 from cer_plugin.jobs.running import open_pool
 from cer_plugin.jobs.work import Resources, Workload
 """
@@ -62,6 +62,14 @@ with open_pool(Workload(1, isolated=True, preloaded=["probe_tasks"]), Resources(
     print(">", repr(pool.submit(AtImport()).result()))
 """
     assert python(_PRELUDE + script) == ["''"]
+
+
+def test_a_worker_has_the_threads_asked_for_though_torch_was_preloaded(python):
+    script = """
+with open_pool(Workload(1, isolated=True, preloaded=["torch"]), Resources(workers=1, threads=3)) as pool:
+    print(">", pool.submit(TorchThreads()).result())
+"""
+    assert python(_PRELUDE + script) == ["3"]
 
 
 def test_a_private_ray_cluster_takes_the_chosen_gpu_and_reports_failures(python):

@@ -42,7 +42,6 @@ def execute(job: Job) -> str | None:
             for leftover in list(job.folder.rglob(".*.partial")):
                 shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
             _send_output_to(job.folder / LOG)
-            torch.set_num_threads(job.threads)
             import_plugins()
             if not job.run.has_model(job.root):
                 _make_archive(job)
