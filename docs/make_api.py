@@ -11,7 +11,7 @@ PUBLIC = {
     "Scoring": [
         "scoring.scorer.CausalScorer",
         "scoring.scorer.Ranked",
-        "scoring.scorer.TextTooLongError",
+        "scoring.inputs.TextTooLongError",
         "scoring.cache_file.StaleCacheError",
     ],
     "The graph": [

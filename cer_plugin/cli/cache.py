@@ -50,7 +50,7 @@ def _add(scorer: "CausalScorer", source: str, arguments: argparse.Namespace) -> 
     from cer_plugin.files.sentence_lists import read_sentences
     from cer_plugin.nn.tokenizer import too_long
     from cer_plugin.scoring.cache_building import STEP
-    from cer_plugin.scoring.scorer import TextTooLongError
+    from cer_plugin.scoring.inputs import TextTooLongError
 
     recent_lines: deque[tuple[int, int]] = deque(maxlen=STEP)
 

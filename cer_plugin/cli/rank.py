@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _rank(scorer: "CausalScorer", rows: Sequence["Listed"], arguments: argparse.Namespace) -> list["Ranked"]:
     from cer_plugin.nn.tokenizer import too_long
-    from cer_plugin.scoring.scorer import TextTooLongError
+    from cer_plugin.scoring.inputs import TextTooLongError
 
     try:
         if rows and arguments.cache:

@@ -42,8 +42,6 @@ from cer_plugin.scoring.runners import EncoderRunner, PlainRunner
 from cer_plugin.scoring.shortlist import Candidate, NearestSentences
 from cer_plugin.scoring.traits import is_like_fast
 
-__all__ = ["CausalScorer", "Ranked", "Scores", "TextTooLongError"]
-
 Scores = NDArray[np.float32]
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}

@@ -10,8 +10,8 @@ from cer_plugin.cli import main
 from cer_plugin.errors import UserError
 from cer_plugin.nn.connective.similarity import SimilarityWitness
 from cer_plugin.scoring import shortlist
+from cer_plugin.scoring.inputs import TextTooLongError
 from cer_plugin.scoring.rarity import among
-from cer_plugin.scoring.scorer import TextTooLongError
 
 TEXT = "The dam broke."
 CANDIDATES = [
