@@ -20,6 +20,7 @@ function(profile='cpu')
     { name: 'Transformer-Full', overrides: encoder(mul.model.encoder { type: 'full' }), paper: null },
     { name: 'First sentence only', overrides: { model: probe }, paper: null },
   ];
+  local vote = { name: 'Transformer-Mul, vote of three seeds', ensemble: [models[0].name] };
   {
     title: 'Direction on ATOMIC',
     notes: [
@@ -36,11 +37,11 @@ function(profile='cpu')
         control: 'model' in model.overrides,
       }
       for model in models
-    ],
+    ] + [vote],
     tables: [{
       title: 'Table 6, ATOMIC, Augmented',
       columns: [{ title: 'Accuracy', evaluation: 'dev' }],
-      rows: [{ system: model.name, paper: [model.paper] } for model in models],
+      rows: [{ system: model.name, paper: [model.paper] } for model in models] + [{ system: vote.name }],
     }],
     comparisons: [{ systems: [models[0].name, model.name], evaluation: 'dev' } for model in models[1:]],
   }
